@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint generate benchmark
+
+demo: .venv/.runtime
+	$(BIN)/vmlint check examples/estate --fail-on never
+	$(BIN)/vmlint layout examples/estate --vm sql-erp-01
+
+test: lint
+	$(BIN)/pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The rule reference and the schemas that follow from the code.
+generate: .venv/.dev
+	$(BIN)/python -m scripts.generate
+
+benchmark: .venv/.dev
+	$(BIN)/python -m benchmarks.speed
+
+.venv/.runtime: pyproject.toml setup.py constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c constraints.txt -e .
+	touch $@
+
+.venv/.dev: .venv/.runtime
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
+	touch $@

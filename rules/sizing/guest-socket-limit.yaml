@@ -1,0 +1,40 @@
+title: The guest has more sockets than its software uses
+levels: [warning, info]
+why: >
+  Windows desktop editions and SQL Server Standard use only a few sockets. They run without complaint and leave the
+  vCPUs in the other sockets idle.
+
+  Windows 8 and older use at most 2 sockets, and SQL Server Standard 4. Windows 10 and 11 use 2 in most editions and 4
+  in Pro for Workstations; accounts differ on Enterprise. A guest id does not tell the edition, so 3 or 4 sockets are
+  only an info there. The Windows limits come from third parties, as Microsoft seems to publish no table.
+fix: Raise cores per socket, so that the same vCPUs make fewer sockets.
+verify: >
+  In the guest, compare the logical processors in Task Manager with the VM's vCPUs. In SQL Server, look for VISIBLE
+  OFFLINE rows in `sys.dm_os_schedulers`.
+acceptable: When the guest id is wrong and the guest is really a server edition. Correct the id.
+references:
+  - {title: A Windows 7 build VM with 16 sockets, url: "https://github.com/vmware/terraform-provider-vsphere/issues/42"}
+  - title: Limits of SQL Server Standard
+    url: "https://databasehealth.com/server-overview/quick-scan-report/sql-server-standard-edition-core-limit/"
+examples:
+  - case: Windows 7 with 8 sockets
+    expect: warning
+    vm: {vcpus: 8, cores_per_socket: 1, guest_os: windows7-64}
+    percent: 75
+    at: cores_per_socket
+    changes: {cpuid.coresPerSocket: "4"}
+  - case: Windows 10 with 4 sockets
+    expect: info
+    boundary: true
+    vm: {vcpus: 4, cores_per_socket: 1, guest_os: windows9-64}
+  - case: SQL Server Standard with 8 sockets
+    expect: warning
+    vm: {vcpus: 8, cores_per_socket: 1, workload: sql-server-standard}
+    percent: 50
+  - case: Windows 7 with 2 sockets
+    expect: silent
+    boundary: true
+    vm: {vcpus: 8, cores_per_socket: 4, guest_os: windows7-64}
+  - case: Windows Server 2016 with 8 sockets
+    expect: silent
+    vm: {vcpus: 8, cores_per_socket: 1, guest_os: windows9srv-64}

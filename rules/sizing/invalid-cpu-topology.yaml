@@ -1,0 +1,34 @@
+title: The CPU topology does not add up
+levels: [error]
+why: >
+  Sockets, cores and nodes must fit into each other, or the hypervisor refuses to start the VM.
+
+  On ESXi, cores per socket must divide the vCPUs. From hardware version 20, `numa.vcpu.coresPerNode` must also be a
+  multiple or a divisor of cores per socket.
+fix: Choose a cores-per-socket value that divides the vCPUs, and a node size that nests with it.
+verify: Power the VM on. The task fails and names the topology.
+acceptable: Never.
+references:
+  - {title: "VMware's VM Operator, API type comments", url: "https://github.com/vmware-tanzu/vm-operator"}
+  - title: "Frank Denneman, on CPU topology in vSphere 8"
+    url: "https://frankdenneman.nl/2022/11/03/vsphere-8-cpu-topology-for-large-memory-footprint-vms-exceeding-numa-boundaries/"
+examples:
+  - case: 10 vCPUs in sockets of 4
+    expect: error
+    vm: {vcpus: 10, cores_per_socket: 4}
+    at: cores_per_socket
+    changes: {cpuid.coresPerSocket: "5"}
+  - case: the same with no host known
+    expect: error
+    host: null
+    vm: {vcpus: 10, cores_per_socket: 4}
+    changes: {cpuid.coresPerSocket: "5"}
+  - case: nodes of 4 in sockets of 6
+    expect: error
+    vm: {vcpus: 12, cores_per_socket: 6, hardware_version: 20, settings: {numa.vcpu.coresPerNode: 4}}
+    changes: {numa.vcpu.coresPerNode: null}
+  - case: "the same on hardware 19, which ignores the key"
+    expect: silent
+    boundary: true
+    vm: {vcpus: 12, cores_per_socket: 6, hardware_version: 19, settings: {numa.vcpu.coresPerNode: 4}}
+  - {case: 12 vCPUs in sockets of 4, expect: silent, vm: {vcpus: 12, cores_per_socket: 4}}

@@ -1,0 +1,27 @@
+title: Cores per socket dictates a poor node size
+levels: [warning, info]
+why: >
+  Up to ESXi 6.0, and later wherever FollowCoresPerSocket is set, each virtual socket becomes a guest node, whether or
+  not that suits the host.
+fix: Set cores per socket to the node size that the finding gives, or stop following cores per socket.
+verify: >
+  Compare the nodes in the guest (`lscpu`, or `coreinfo -n` on Windows) with the VM's rows in
+  `sched-stats -t numa-clients` on the host.
+acceptable: When a licence fixes the number of sockets, or the size is chosen for the smallest host of a cluster.
+references:
+  - title: "Frank Denneman, on cores per socket from vSphere 6.5"
+    url: "https://frankdenneman.nl/2016/12/12/decoupling-cores-per-socket-virtual-numa-topology-vsphere-6-5/"
+  - {title: "VMware, The CPU Scheduler in VMware vSphere 5.1"}
+examples:
+  - case: 12 vCPUs in sockets of 2 on ESXi 6.0
+    expect: warning
+    host: {version: "6.0"}
+    vm: {vcpus: 12, cores_per_socket: 2}
+    at: cores_per_socket
+    changes: {cpuid.coresPerSocket: "12"}
+  - case: the same on 6.5
+    expect: silent
+    boundary: true
+    host: {version: "6.5"}
+    vm: {vcpus: 12, cores_per_socket: 2}
+  - {case: a socket for each node on 6.0, expect: silent, host: {version: "6.0"}, vm: {vcpus: 24, cores_per_socket: 12}}

@@ -1,0 +1,17 @@
+title: The guest's nodes can change at each power-on
+levels: [info]
+why: >
+  With `numa.autosize.once = "FALSE"`, the guest gets the nodes of whichever host starts it. That keeps it aligned, but
+  software that was configured for one layout may meet another.
+fix: Remove the key once the VM has been sized on its new host.
+verify: Compare the guest's nodes after starts on different kinds of host.
+acceptable: During a migration to new hardware, and for software that reads the layout at each start.
+references:
+  - {title: "VMware, The CPU Scheduler in VMware vSphere 5.1"}
+examples:
+  - case: 9 vCPUs
+    expect: info
+    boundary: true
+    vm: {vcpus: 9, settings: {numa.autosize.once: false}}
+    changes: {numa.autosize.once: null}
+  - {case: "8 vCPUs, which get no virtual NUMA", expect: silent, vm: {vcpus: 8, settings: {numa.autosize.once: false}}}

@@ -1,0 +1,3 @@
+from vmlint.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The pipeline, once for every command and for the public API."""

@@ -1,0 +1,36 @@
+import os
+import re
+from typing import Annotated
+
+from typer import Option
+
+from vmlint.cli.options import Inputs
+from vmlint.cli.output import Destinations, finish
+from vmlint.formats import inventory
+from vmlint.formats.serialise import to_json, to_yaml
+from vmlint.formats.source import Source
+from vmlint.model.estate import Problem
+
+_FORMATS = {"json": (".json",), "yaml": (".yaml", ".yml")}
+_SNAPSHOT = re.compile(r'kind"?: "?snapshot')
+
+
+def run(
+    inputs: Inputs,
+    output: Annotated[
+        list[str] | None, Option("-o", "--output", metavar="FILE", help="Write this .json or .yaml file instead.")
+    ] = None,
+    form: Annotated[str, Option("--format", metavar="F", help="json or yaml, for standard output.")] = "json",
+) -> None:
+    """Write what was read as a snapshot: an inventory that holds no secrets."""
+    destinations = Destinations(None if output else form, output, _FORMATS)
+    earlier = [
+        path for path in destinations.files if os.path.isfile(path) and _SNAPSHOT.search(Source(path).head[:100])
+    ]
+    estate = inputs.collect(passed_over=earlier)
+    destinations.protect(estate)
+    if not (estate.vms or estate.hosts or estate.errors or estate.may_be_empty):
+        finish([Problem("vmlint", "nothing to collect: the sources hold no VM and no host")])
+    data = inventory.snapshot(estate)
+    unwritten = destinations.deliver(lambda form, _: to_yaml(data) if form == "yaml" else to_json(data))
+    finish([*estate.errors, *unwritten])

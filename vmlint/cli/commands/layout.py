@@ -1,0 +1,17 @@
+from vmlint.app.laying_out import lay_out
+from vmlint.cli.options import Format, Inputs, Outputs, Strict
+from vmlint.cli.output import TEXT_OR_JSON, Destinations, finish
+from vmlint.engine.policy import Policy
+from vmlint.reporters import layouts
+
+
+def run(inputs: Inputs, form: Format = "text", output: Outputs = None, strict: Strict = False) -> None:
+    """Draw each VM's guest nodes on its host's nodes, and say why."""
+    destinations = Destinations(form, output, TEXT_OR_JSON)
+    estate = inputs.load()
+    destinations.protect(estate)
+    result = lay_out(estate, Policy(strict=strict, debug=inputs.debug))
+    unwritten = destinations.deliver(
+        lambda form, display: layouts.as_json(result) if form == "json" else layouts.as_text(result, display)
+    )
+    finish([*result.errors, *unwritten])

@@ -1,0 +1,58 @@
+"""The entry point."""
+
+import gc
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from vmlint.cli.options import spread
+from vmlint.cli.output import Exit, complain
+from vmlint.model.errors import UsageError, VmlintError
+from vmlint.model.version import VERSION
+
+COMMANDS = ("check", "layout", "collect", "rules", "explain")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"vmlint {VERSION}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Predict how ESXi or KVM will lay each VM out on its host's NUMA nodes, and say what to change.
+
+    Exit codes: 0 clean, 1 findings, 2 wrong usage, 3 incomplete.
+    """
+
+
+def build(arguments: list[str]) -> typer.Typer:
+    """Only the command that is asked for is imported, which keeps the start quick."""
+    app = typer.Typer(
+        no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+    )
+    app.callback()(_root)
+    for name in arguments[:1] if arguments[:1] and arguments[0] in COMMANDS else COMMANDS:
+        app.command(name)(spread(import_module(f"vmlint.cli.commands.{name.replace('-', '_')}").run))
+    return app
+
+
+def main() -> None:
+    gc.disable()  # a run builds a large estate and then ends: searching it for cycles only costs time
+    arguments = sys.argv[1:]
+    try:
+        build(arguments)(arguments, prog_name="vmlint")
+    except Exception as error:
+        if "--debug" in arguments:
+            raise
+        is_ours = isinstance(error, VmlintError)
+        complain(
+            str(error) if is_ours else f"{type(error).__name__}: {error}. This is a bug in vmlint; --debug shows where."
+        )
+        sys.exit(Exit.USAGE if isinstance(error, UsageError) else Exit.INCOMPLETE)

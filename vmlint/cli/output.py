@@ -1,0 +1,98 @@
+"""Standard output, standard error, output files and the exit code."""
+
+import io
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import IntEnum
+from pathlib import Path
+from typing import NoReturn
+
+import typer
+
+from vmlint.cli.options import choose
+from vmlint.formats.atomic import write_atomically
+from vmlint.model.errors import UsageError
+from vmlint.model.estate import Estate, Problem
+from vmlint.reporters.terminal import Display, plain
+
+TEXT_OR_JSON = {"text": (".txt", ".text"), "json": (".json",)}
+
+
+class Exit(IntEnum):
+    CLEAN = 0
+    FINDINGS = 1
+    USAGE = 2
+    INCOMPLETE = 3
+
+
+def screen(verbose: bool = False) -> Display:
+    wanted = sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR"))
+    colour = wanted and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return Display(max(shutil.get_terminal_size((100, 25)).columns, 60), colour, verbose)
+
+
+def show(text: str) -> None:
+    """A reader that has gone away, as `head` does, changes neither the files written nor the exit code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            finish([Problem("standard output", error.strerror or str(error))])
+
+
+def complain(message: str, level: str = "error") -> None:
+    print(f"{level}: {plain(message)}", file=sys.stderr)
+
+
+def finish(problems: Sequence[Problem], failed: bool = False) -> NoReturn:
+    for problem in problems:
+        complain(str(problem))
+    raise typer.Exit(Exit.INCOMPLETE if problems else Exit.FINDINGS if failed else Exit.CLEAN)
+
+
+class Destinations:
+    """Where a command's result goes. Made before the sources are read, so that a mistake costs no time."""
+
+    def __init__(self, form: str | None, outputs: Iterable[str] | None, formats: Mapping[str, tuple[str, ...]]) -> None:
+        self._form = form and choose("--format", form, formats)
+        self.files = {path: form for form, path in (_destination(output, formats) for output in outputs or ())}
+
+    def protect(self, estate: Estate) -> None:
+        """Refuse to write over a file that was read."""
+        if existing := [path for path in self.files if os.path.isfile(path)]:
+            records = (*estate.vms, *estate.hosts, *estate.clusters, *estate.pools)
+            read = {origin.path for record in records for origin in record.origins} | {e.source for e in estate.errors}
+            read = set(map(os.path.realpath, read))
+            for path in existing:
+                if os.path.realpath(path) in read:
+                    raise UsageError(f"-o: {path} is one of the sources, and would be overwritten")
+
+    def deliver(self, render: Callable[[str, Display], str], verbose: bool = False) -> list[Problem]:
+        problems = []
+        for path, form in self.files.items():
+            try:
+                Path(path).parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(Path(path), render(form, Display(verbose=verbose)).encode(errors="backslashreplace"))
+            except OSError as error:
+                problems.append(Problem(path, f"cannot be written: {error.strerror or error}"))
+        if self._form:
+            show(render(self._form, screen(verbose)))
+        return problems
+
+
+def _destination(output: str, formats: Mapping[str, tuple[str, ...]]) -> tuple[str, str]:
+    form, equals, path = output.partition("=")
+    if equals and path and form.isalpha():
+        return choose("-o", form, formats), path
+    for form, extensions in formats.items():
+        if output.lower().endswith(extensions):
+            return form, output
+    raise UsageError(
+        f"-o: the name {output} does not tell the format; write it as FORMAT={output}, with one of {', '.join(formats)}"
+    )

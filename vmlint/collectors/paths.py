@@ -1,0 +1,106 @@
+"""Files, folders and standard input, each given to the collector that recognises it."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from types import ModuleType
+
+from vmlint.collectors.files import file_formats, inventory
+from vmlint.collectors.progress import track
+from vmlint.formats.source import STANDARD_INPUT, Source
+from vmlint.model.errors import SourceError
+from vmlint.model.estate import Estate, Problem, joined
+
+_MANY_FILES = 500
+
+
+class PathReader:
+    def __init__(self, encoding: str | None = None, passed_over: Collection[str] = ()) -> None:
+        self._encoding = encoding
+        self._passed_over = {os.path.realpath(path) for path in passed_over}
+        self._seen: set[tuple[int, int]] = set()
+        self._parts: list[Estate] = []
+        self._together: dict[ModuleType, list[Source]] = defaultdict(list)
+        self._used: dict[ModuleType, None] = {}
+        self._skipped: list[str] = []
+
+    def read(self, paths: Iterable[str]) -> Estate:
+        files = [found for path in paths for found in self._expand(path)]
+        for path, named in track(files, "Reading files", len(files), worth_showing=len(files) > _MANY_FILES):
+            with self._reporting(path):
+                self._read_file(path, named)
+        for module, sources in self._together.items():
+            with self._reporting(sources[0].path):
+                self._parts.append(module.read_together(sources))
+        return joined([*self._parts, Estate(skipped=tuple(self._skipped))])
+
+    def link(self, estate: Estate) -> Estate:
+        """Let the collectors that were used finish what needs the merged estate."""
+        for module in self._used:
+            estate = module.link(estate) if hasattr(module, "link") else estate
+        return estate
+
+    @contextmanager
+    def _reporting(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        except SourceError as error:
+            self._parts.append(Estate(errors=(Problem(path, str(error), error.line),)))
+        except OSError as error:
+            self._parts.append(Estate(errors=(Problem(path, error.strerror or str(error)),)))
+
+    def _is_new(self, path: str) -> bool:
+        """False for what is reached again: named twice, or through a link."""
+        status = os.stat(path)
+        key = (status.st_dev, status.st_ino)
+        is_new = key not in self._seen or not status.st_ino
+        self._seen.add(key)
+        return is_new
+
+    def _expand(self, root: str) -> list[tuple[str, bool]]:
+        """The files at this path, each with whether the user named it."""
+        if root == STANDARD_INPUT:
+            return [(root, True)]
+        files, pending = [], [root]
+        while pending:
+            path = pending.pop()
+            with self._reporting(path):
+                if os.path.isdir(path):
+                    pending += self._enter(path) if self._is_new(path) else []
+                elif (path == root or self._is_source(path)) and self._is_new(path):
+                    files.append((path, path == root))
+        return files
+
+    def _is_source(self, path: str) -> bool:
+        """A pipe or a device in a folder could block for ever; a dead link is an error only if it claims to be a VM."""
+        if self._passed_over and os.path.realpath(path) in self._passed_over:
+            return False
+        return os.path.isfile(path) or (path.lower().endswith((".vmx", ".vmtx")) and not os.path.exists(path))
+
+    def _enter(self, folder: str) -> list[str]:
+        for module in file_formats():
+            if hasattr(module, "read_folder") and (estate := module.read_folder(folder, self._encoding)):
+                self._parts.append(estate)
+                self._used[module] = None
+                return []
+        names = sorted((name for name in os.listdir(folder) if not name.startswith(".")), reverse=True)
+        return [name if folder == "." else os.path.join(folder, name) for name in names]
+
+    def _read_file(self, path: str, named: bool) -> None:
+        source = Source.standard_input(self._encoding) if path == STANDARD_INPUT else Source(path, self._encoding)
+        module = next((module for module in file_formats() if module.recognises(source)), None)
+        if module is None:
+            if named:
+                raise SourceError(f"no format that vmlint knows: {_why_unknown(source)}")
+            self._skipped.append(path)
+            return
+        self._used[module] = None
+        if hasattr(module, "read_together"):
+            self._together[module].append(source)
+        else:
+            self._parts.append(module.read(source))
+
+
+def _why_unknown(source: Source) -> str:
+    return "it is empty" if not source.head else inventory.hint(source) or "docs/sources.md lists them"

@@ -1,0 +1,110 @@
+"""Which hosts a VM is judged on."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from vmlint.model.cluster import Cluster
+from vmlint.model.errors import NO_HOST, UsageError
+from vmlint.model.host import Host, same_host_name
+from vmlint.model.vm import Vm
+from vmlint.model.words import suggestion
+from vmlint.topology.fleet import Fleet, Placement
+from vmlint.topology.hardware import Hardware
+
+
+class Site(NamedTuple):
+    """A placement, with the hosts that stand behind its shapes."""
+
+    placement: Placement
+    hosts: dict[Hardware, list[Host]]
+    own: Host | None = None
+    by_default: bool = False  # through --host
+
+    def named(self, hardware: Hardware) -> list[Host]:
+        return [self.own] if self.own and hardware is self.placement.candidates[0] else self.hosts[hardware]
+
+
+def resolve_target(fleet: Fleet, name: str, option: str = "--host") -> Host | Cluster:
+    found: list[Host | Cluster] = [*fleet.host_directory.matches(name), *fleet.cluster_directory.matches(name)]
+    if len(found) > 1:
+        raise UsageError(f"{option}: {len(found)} hosts or clusters are called {name}; give an id, or fewer sources")
+    if not found:
+        names = [record.name for record in (*fleet.estate.hosts, *fleet.clusters)]
+        advice = (
+            suggestion(name, names) if names else "describe one, as in sockets=2,cores_per_socket=18,memory_gib=1024"
+        )
+        raise UsageError(f"{option}: the sources have no host or cluster called {name}: {advice}")
+    return found[0]
+
+
+class Placer:
+    def __init__(self, fleet: Fleet, last_resort: Sequence[Host] | None = None) -> None:
+        """`last_resort` are the hosts for a VM that resolves to none; by default, all."""
+        self._fleet = fleet
+        self._last_resort = fleet.estate.hosts if last_resort is None else last_resort
+        self._default = resolve_target(fleet, name) if (name := fleet.estate.default_host) else None
+        self._sites: dict[Hashable, Site] = {}
+        self._shapes: dict[Hashable, dict[Hardware, list[Host]]] = {}
+
+    def site(self, vm: Vm) -> Site:
+        key = (type(vm), vm.host, vm.cluster, vm.pool, vm.allowed_hosts, vm.vcenter, vm.datacenter)
+        return self._sites.get(key) or self._sites.setdefault(key, self._place(vm))
+
+    def _place(self, vm: Vm) -> Site:
+        fleet = self._fleet
+        pool = fleet.pool_directory.find(vm.pool, vm)
+        if host := fleet.host_of(vm) or (pool and fleet.host_directory.find(pool.host, pool)):
+            if host.unavailable:
+                return _nowhere(f"the facts of a host that is {host.unavailable}")
+            return self._on(vm, host)
+        cluster = fleet.cluster_of(vm) or (pool and fleet.cluster_of(pool))
+        if cluster and fleet.members(cluster):
+            return self._on(vm, cluster)
+        if self._default and (site := self._on(vm, self._default)).placement.candidates:
+            return site._replace(by_default=True)
+        # To judge a VM on hosts where it is known not to run would raise false alarms.
+        if vm.host and fleet.estate.hosts and not self._is_opaque(vm.host):
+            return _nowhere("the host that the VM names (add it to the sources, or pass --host)")
+        if vm.cluster and any(fleet.members(other) for other in fleet.clusters):
+            return _nowhere("a host of the cluster that the VM names (add one to the sources, or pass --host)")
+        shapes = self._by_shape(vm, None, self._last_resort)
+        return Site(Placement(tuple(shapes), tuple(shapes)), shapes)
+
+    def _is_opaque(self, reference: str) -> bool:
+        """An object id says nothing where no host has one."""
+        is_moid = reference == "ha-host" or (reference.startswith("host-") and reference[5:].isdigit())
+        return is_moid and not any(host.moid for host in self._fleet.estate.hosts)
+
+    def _on(self, vm: Vm, target: Host | Cluster) -> Site:
+        fleet = self._fleet
+        cluster = target if isinstance(target, Cluster) else fleet.cluster_of(target)
+        shapes = self._by_shape(vm, cluster, fleet.members(cluster)) if cluster else {}
+        drs = cluster.drs if cluster else None
+        if isinstance(target, Cluster):
+            return Site(Placement(tuple(shapes), tuple(shapes), True, drs), shapes)
+        if target.hypervisor not in vm.host_hypervisors:
+            return _nowhere(f"a host that can run it (the one named runs {target.hypervisor})")
+        own = fleet.hardware(target)
+        reachable = (own, *(shape for shape in shapes if shape is not own))
+        return Site(Placement((own,), reachable, bool(cluster), drs), shapes, target)
+
+    def _by_shape(self, vm: Vm, cluster: Cluster | None, hosts: Sequence[Host]) -> dict[Hardware, list[Host]]:
+        key = (type(vm), id(cluster), vm.allowed_hosts)
+        if key not in self._shapes:
+            shapes = defaultdict(list)
+            for host in hosts:
+                if host.hypervisor in vm.host_hypervisors and not host.unavailable and _is_allowed(vm, host):
+                    shapes[self._fleet.hardware(host)].append(host)
+            self._shapes[key] = dict(shapes)
+        return self._shapes[key]
+
+
+def _is_allowed(vm: Vm, host: Host) -> bool:
+    return vm.allowed_hosts is None or any(
+        name == host.moid or same_host_name(name, host.name) for name in vm.allowed_hosts
+    )
+
+
+def _nowhere(missing: str = NO_HOST) -> Site:
+    return Site(Placement(missing=missing), {})

@@ -1,0 +1,18 @@
+"""What the user wants of the rules."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+
+from vmlint.model.finding import Severity
+
+
+class Policy(Struct, frozen=True, kw_only=True):
+    """Every rule runs whatever this says, so that hiding one never changes what another finds, or a fix's proof."""
+
+    hidden: frozenset[str] = frozenset()  # rules that are not reported
+    severities: Mapping[str, Severity] = {}
+    params: Mapping[str, Mapping[str, Any]] = {}
+    strict: bool = False  # a VM without a predicted layout makes the run incomplete
+    debug: bool = False  # a rule's crash is raised, not reported

@@ -1,0 +1,139 @@
+"""One run of the rules over an estate."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from vmlint.checks.registry import VmCase
+from vmlint.engine import catalogue
+from vmlint.engine.judge import Judge, Ruling, Verdict
+from vmlint.engine.placement import Placer, Site
+from vmlint.engine.policy import Policy
+from vmlint.model.errors import Unknown
+from vmlint.model.estate import Estate, Problem
+from vmlint.model.finding import Finding
+from vmlint.model.host import Host
+from vmlint.model.layout import Layout
+from vmlint.model.origin import Location
+from vmlint.model.record import Record
+from vmlint.model.report import NotChecked, Report
+from vmlint.model.vm import Vm
+from vmlint.model.words import count, listing
+from vmlint.topology.fleet import Fleet
+
+ALL_RULES = "*"
+
+
+class Run:
+    def __init__(self, estate: Estate, policy: Policy, last_resort: Sequence[Host] | None = None) -> None:
+        self.estate, self.policy = estate, policy
+        self.fleet = Fleet(estate)
+        self.placer = Placer(self.fleet, last_resort)
+        self.judge = Judge(policy)
+
+    def cases(self, vm: Vm) -> list[VmCase]:
+        return self.judge.cases(vm.shape(), self.placer.site(vm).placement)
+
+    def report(self) -> Report:
+        estate, hidden = self.estate, self.policy.hidden
+        findings: list[Finding] = []
+        unchecked: Counter[tuple[str, str]] = Counter()
+        crashes: dict[str, Problem] = {}
+        for record, verdict, site in self._verdicts():
+            for (rule, _), ruling in verdict.rulings.items():
+                if rule not in hidden:
+                    findings.append(self._finding(rule, ruling, record, site))
+            if verdict.unchecked:
+                unchecked.update(verdict.unchecked.items())
+            for rule, error in verdict.crashes.items():
+                crashes.setdefault(
+                    rule, Problem(rule, f"the rule crashed on {record.name} ({error}); this is a bug in vmlint")
+                )
+        findings.sort(key=lambda f: (-f.severity, f.rule, f.record.name, f.record.identity, f.discriminator))
+        return Report(
+            findings=tuple(findings),
+            not_checked=tuple(
+                NotChecked(*key, total) for key, total in sorted(unchecked.items()) if key[0] not in hidden
+            ),
+            errors=(*estate.errors, *(crash for rule, crash in crashes.items() if rule not in hidden), *self.gaps()),
+            notes=self.notes(),
+            skipped=estate.skipped,
+            vms=len(estate.vms),
+            hosts=len(estate.hosts),
+            page=catalogue.page,
+        )
+
+    def _verdicts(self) -> Iterator[tuple[Record, Verdict, Site | None]]:
+        for record in (*self.estate.vms, *self.estate.hosts):
+            if record.unavailable:
+                missing = f"the facts of a {'VM' if record.kind == 'vm' else 'host'} that is {record.unavailable}"
+                yield record, Verdict({}, {ALL_RULES: missing}, {}), None
+            elif isinstance(record, Vm) and not record.is_managed:
+                site = self.placer.site(record)
+                yield record, self.judge.verdict(record.shape(), site.placement), site
+        for kind in self.judge.group_cases:
+            for case in kind.each(self.fleet):
+                yield case.subject, self.judge.run([case]), None
+
+    def gaps(self) -> Iterator[Problem]:
+        """Why the run is incomplete, though every source was read."""
+        estate = self.estate
+        if not (estate.vms or estate.hosts or estate.errors or estate.may_be_empty):
+            skipped = f" ({count(len(estate.skipped), 'file')} of no known format)" if estate.skipped else ""
+            yield Problem("vmlint", f"nothing to check: the sources hold no VM and no host{skipped}")
+        if self.policy.strict and (names := [vm.name for vm in estate.vms if not self._is_predicted(vm)]):
+            yield Problem("--strict", f"no layout could be predicted for {listing(names)}")
+
+    def _is_predicted(self, vm: Vm) -> bool:
+        return vm.is_managed or (not vm.unavailable and all(map(layout_if_known, self.cases(vm))))
+
+    def notes(self) -> tuple[str, ...]:
+        vms = self.estate.vms
+        if self.estate.default_host and vms and not any(self.placer.site(vm).by_default for vm in vms):
+            unused = (
+                "--host placed no VM: it serves only VMs of its hypervisor that have no host or cluster in the sources."
+            )
+            return (*self.estate.notes, unused)
+        return self.estate.notes
+
+    def _finding(self, rule: str, ruling: Ruling, record: Record, site: Site | None) -> Finding:
+        fault = ruling.fault
+        record = fault.subject or record
+        locations = [place for field in fault.at if (place := record.locate(field))]
+        related = [other.locate(field) or other.start() for other, field in fault.related]
+        locations = [*(locations or ([] if related and not fault.at else [record.start()])), *related]
+        message = f"{record.name} {fault.message}"
+        hosts = [host for hardware in ruling.hardware for host in site.named(hardware)] if site else []
+        if site and hosts and fault.host_facts:
+            locations += _cite_host(hosts[0], ruling)
+            if hosts[0] is not site.own or (site.by_default and hosts[0].origins[0].is_file):
+                message += f" (on {listing((host.name for host in hosts), 3)})"
+        return Finding(
+            rule=rule,
+            severity=self.policy.severities.get(rule, fault.severity),
+            record=record,
+            message=message,
+            locations=tuple(dict.fromkeys(locations)),
+            impacts=fault.impacts,
+            fix=fault.fix,
+            assumptions=fault.assumptions,
+            confirmed=ruling.confirmed,
+            discriminator=fault.discriminator,
+            hosts=tuple(hosts),
+            layout=layout_if_known(ruling.case) if site else None,
+        )
+
+
+def layout_if_known(case: VmCase) -> Layout | None:
+    with suppress(Unknown):
+        return case.layout
+    return None
+
+
+def _cite_host(host: Host, ruling: Ruling) -> list[Location]:
+    """The host's shape at the first fact cited, then the lines of any further ones, such as a BIOS value."""
+    facts, case = ruling.fault.host_facts, ruling.case
+    there = type(case)(case.vm, ruling.hardware[0], case.placement)
+    first = host.locate(facts[0]) or host.start()
+    shape = Location(first.path, first.line, first.address, there.describe_host(facts), first.is_file)
+    return [shape, *filter(None, map(host.locate, facts[1:]))]

@@ -1,0 +1,1 @@
+"""Syntax that readers and writers share."""

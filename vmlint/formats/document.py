@@ -1,0 +1,169 @@
+"""JSON and YAML as plain data, with the line of each key."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from vmlint.model.errors import SourceError
+from vmlint.model.origin import Location, Origin
+from vmlint.model.settings import as_text
+
+Pointer = tuple[str | int, ...]
+
+MAX_YAML_CHARACTERS = 16 * 2**20
+MAX_YAML_VALUES = 2_000_000  # after aliases are expanded
+MAX_YAML_DEPTH = 50
+
+
+class Place(NamedTuple):
+    line: int
+    handle: Any  # from which the document finds the places within
+
+
+class Document:
+    data: Any
+
+    def __init__(self, root: Place) -> None:
+        self._root = root
+        self._children: dict[Pointer, Mapping[str | int, Place]] = {}
+
+    def _index(self, place: Place) -> Mapping[str | int, Place]:
+        raise NotImplementedError
+
+    def _place(self, pointer: Pointer) -> Place:
+        if not pointer:
+            return self._root
+        parent = self._place(pointer[:-1])
+        if pointer[:-1] not in self._children:
+            self._children[pointer[:-1]] = self._index(parent)
+        return self._children[pointer[:-1]].get(pointer[-1], parent)
+
+    def line(self, pointer: Pointer) -> int:
+        return self._place(pointer).line
+
+
+class JsonDocument(Document):
+    """Lines are found on demand: few records of a large file are ever cited."""
+
+    _FILLER = re.compile(r"[\s,:]*")
+
+    def __init__(self, text: str) -> None:
+        self.data = json.loads(text)
+        self._text = text
+        start = self._skip(0)
+        super().__init__(Place(text.count("\n", 0, start) + 1, start))
+
+    def _skip(self, offset: int) -> int:
+        filler = self._FILLER.match(self._text, offset)
+        return filler.end() if filler else offset
+
+    def _index(self, place: Place) -> Mapping[str | int, Place]:
+        text, read = self._text, json.JSONDecoder().raw_decode
+        line, counted = place
+        opening = text[counted]
+        children: dict[str | int, Place] = {}
+        at = self._skip(counted + 1)
+        while opening in "{[" and text[at] not in "}]":
+            line, counted = line + text.count("\n", counted, at), at
+            key: str | int = len(children)
+            if opening == "{":
+                key, end = read(text, at)
+                at = self._skip(end)
+            children[key] = Place(line, at)
+            at = self._skip(read(text, at)[1])
+        return children
+
+
+class YamlDocument(Document):
+    """Scalars stay text, so that the field's type decides: `7.10` is a version, `no` may be a name."""
+
+    def __init__(self, text: str) -> None:
+        from ruamel.yaml import YAML
+        from ruamel.yaml.error import YAMLError
+
+        if len(text) > MAX_YAML_CHARACTERS:
+            raise SourceError(f"YAML larger than the limit of {MAX_YAML_CHARACTERS // 2**20} MiB; use JSON")
+        self._values = 0
+        try:
+            root = YAML(typ="safe", pure=True).compose(text)
+            self.data = root and self._build(root, 0)
+        except YAMLError as error:
+            # The error's own text quotes the line, which may hold a secret.
+            mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
+            raise SourceError(f"not valid YAML: {problem or 'a control character'}", mark and mark.line + 1) from None
+        except (RecursionError, ValueError, AssertionError, OverflowError):
+            raise SourceError("not valid YAML, or nested too deeply") from None
+        super().__init__(Place(root.start_mark.line + 1 if root else 1, root))
+
+    def _build(self, node: Any, depth: int) -> Any:
+        self._values += 1
+        if depth > MAX_YAML_DEPTH or self._values > MAX_YAML_VALUES:
+            limits = f"{MAX_YAML_DEPTH} levels and {MAX_YAML_VALUES:,} values"
+            raise SourceError(f"the YAML passes the limit of {limits}, aliases included", node.start_mark.line + 1)
+        if node.id == "scalar":
+            return None if node.tag.endswith(":null") else node.value
+        if node.id == "sequence":
+            return [self._build(item, depth + 1) for item in node.value]
+        return {key: self._build(place.handle, depth + 1) for key, place in self._index(Place(0, node)).items()}
+
+    def _index(self, place: Place) -> Mapping[str | int, Place]:
+        node = place.handle
+        if node is None or node.id == "scalar":
+            return {}
+        if node.id == "sequence":
+            return {index: Place(item.start_mark.line + 1, item) for index, item in enumerate(node.value)}
+        own: dict[str | int, Place] = {}
+        inherited: dict[str | int, Place] = {}
+        for key, value in node.value:
+            line = key.start_mark.line + 1
+            if key.id != "scalar":
+                raise SourceError("a key must be a plain word", line)
+            if key.value == "<<":
+                for parent in value.value if value.id == "sequence" else [value]:
+                    if parent.id != "mapping":
+                        raise SourceError("<< needs keys and values to merge", line)
+                    inherited = {**self._index(Place(line, parent)), **inherited}
+                    self._values += 1
+                    if self._values > MAX_YAML_VALUES:
+                        raise SourceError(f"the YAML passes the limit of {MAX_YAML_VALUES:,} values", line)
+            elif key.value in own:
+                raise SourceError(f"the key {key.value} appears twice", line)
+            else:
+                own[key.value] = Place(line, value)
+        return inherited | own
+
+
+class DocumentOrigin(Origin, frozen=True, kw_only=True, eq=False):
+    """A record that is written in inventory keys."""
+
+    document: Document
+    pointer: Pointer
+
+    def start(self) -> Location:
+        return Location(self.path, self.document.line(self.pointer))
+
+    def locate(self, field: str) -> Location | None:
+        value, pointer, rest = self.document.data, self.pointer, _folded(field)
+        for step in pointer:
+            value = value[step]
+        while rest:
+            children = value if isinstance(value, dict) else dict(enumerate(value)) if isinstance(value, list) else {}
+            matches = [key for key in children if rest.startswith(_folded(key))]
+            if not matches:
+                return None
+            key = max(matches, key=lambda match: len(str(match)))
+            value, pointer, rest = children[key], (*pointer, key), rest.removeprefix(_folded(key))
+        if value is None:
+            return None
+        name = next(step for step in reversed(pointer) if isinstance(step, str))
+        text = (
+            None
+            if isinstance(value, dict | list)
+            else f"{name}: {value if isinstance(value, str) else as_text(value).lower()}"
+        )
+        return Location(self.path, self.document.line(pointer), text=text)
+
+
+def _folded(key: str | int) -> str:
+    return f"{key}.".lower().replace("_gib.", "_mib.")

@@ -1,0 +1,86 @@
+"""A file or standard input, read no further than a collector asks."""
+
+import json
+import sys
+from functools import cached_property
+from pathlib import Path
+
+from vmlint.formats.document import Document, JsonDocument, YamlDocument
+from vmlint.model.errors import SourceError
+
+STANDARD_INPUT = "-"
+MAX_BYTES = 256 * 2**20
+HEAD_BYTES = 256 * 2**10
+
+
+class Source:
+    def __init__(self, path: str, encoding: str | None = None, data: bytes | None = None) -> None:
+        self.path = path  # as the user gave it
+        self.encoding = encoding
+        self._given = data
+
+    @classmethod
+    def standard_input(cls, encoding: str | None = None) -> "Source":
+        return cls("<stdin>", encoding, sys.stdin.buffer.read(MAX_BYTES + 1))
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.path).suffix.lower()
+
+    @cached_property
+    def start(self) -> bytes:
+        """The first bytes. Recognition looks at no more, so that a folder may hold disk images."""
+        if self._given is not None:
+            return self._given[:HEAD_BYTES]
+        with open(self.path, "rb") as file:
+            if not file.seekable():  # a pipe, as from `<(command)`, can be read only once
+                self._given = file.read(MAX_BYTES + 1)
+                return self._given[:HEAD_BYTES]
+            return file.read(HEAD_BYTES)
+
+    @cached_property
+    def head(self) -> str:
+        """The start as text, good for finding ASCII markers whatever the encoding."""
+        return self.start.replace(b"\0", b"").decode("latin-1").lstrip("\xef\xbb\xbf\xff\xfe \t\r\n")
+
+    @cached_property
+    def data(self) -> bytes:
+        if len(self.start) < HEAD_BYTES:
+            return self.start
+        if (Path(self.path).stat().st_size if self._given is None else len(self._given)) > MAX_BYTES:
+            raise SourceError(f"larger than the limit of {MAX_BYTES // 2**20} MiB")
+        return self._given or Path(self.path).read_bytes()
+
+    @cached_property
+    def codec(self) -> str:
+        """The encoding, for a format that declares none."""
+        from charset_normalizer import from_bytes
+
+        if self.encoding:
+            return self.encoding
+        if match := from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best():
+            return match.encoding
+        raise SourceError("not text in UTF-8, UTF-16 or Windows-1252; name its encoding with --encoding")
+
+    @cached_property
+    def text(self) -> str:
+        try:
+            return self.data.decode(self.codec).removeprefix("\ufeff")
+        except UnicodeError:
+            raise SourceError(f"not text in {self.codec}") from None
+
+    @property
+    def looks_like_json(self) -> bool:
+        return self.head[:1] in ("{", "[") and self.head[1:].lstrip()[:1] in ('"', "{", "[", "}", "]")
+
+    @cached_property
+    def document(self) -> Document:
+        """The file as JSON or YAML. JSON never passes through the YAML parser, which is a hundred times slower."""
+        if not self.looks_like_json:
+            return YamlDocument(self.text)
+        try:
+            return JsonDocument(self.text)
+        except json.JSONDecodeError as error:
+            raise SourceError(f"not valid JSON: {error.msg} (column {error.colno})", error.lineno) from None
+        except (RecursionError, ValueError):
+            raise SourceError("the JSON is nested too deeply, or has a number that is too long") from None

@@ -1,0 +1,1 @@
+"""Frozen, typed facts and results. In a record, None always means unknown."""

@@ -1,0 +1,38 @@
+"""A VM on ESXi."""
+
+import re
+from typing import Annotated, Any, ClassVar, Self
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from vmlint.model import settings as keys
+from vmlint.model.settings import VmSettings
+from vmlint.model.values import Auto, Count, Table, parse_flag
+from vmlint.model.vm import Changes, Vm
+
+_MANAGED = re.compile(r"(vCLS|cp-parent|cp-replica|cp-template)\b")
+
+
+class EsxiVm(Vm, frozen=True, kw_only=True):
+    host_hypervisors: ClassVar[frozenset[str | None]] = frozenset({"esxi", None})
+
+    cores_per_socket: Count | Auto | None = None
+    hardware_version: Annotated[int, Meta(ge=1, le=99)] | None = None
+    cpu_hot_add: bool | None = None
+    settings: VmSettings = keys.NO_SETTINGS
+    settings_complete: bool | None = None  # true if a key that `settings` lacks is known to be unset
+    conflicts: Table[tuple[str, ...]] | None = None  # keys given several times, with their values
+
+    @property
+    def is_managed(self) -> bool:
+        return bool(_MANAGED.match(self.name))
+
+    def changed(self, changes: Changes) -> Self:
+        settings = dict(changes)
+        facts: dict[str, Any] = {}
+        for key in changes.keys() & keys.FIELD_OF.keys():
+            text, settings[key] = changes[key] or "0", None
+            facts[keys.FIELD_OF[key]] = parse_flag(text) if key == keys.HOT_ADD else int(text) or "auto"
+        conflicts = self.conflicts and self.conflicts.updated(dict.fromkeys(changes))
+        return replace(self, settings=self.settings.updated(settings), conflicts=conflicts or None, **facts)

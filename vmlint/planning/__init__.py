@@ -1,0 +1,1 @@
+"""Change the estate, run the rules again, and compare."""

@@ -1,0 +1,18 @@
+"""A module for each output format, with `render(report, display) -> str`."""
+
+from importlib import import_module
+
+from vmlint.model.report import Report
+from vmlint.reporters.terminal import Display
+
+# Each format, with the file extensions that choose it.
+FORMATS: dict[str, tuple[str, ...]] = {
+    "text": (".txt", ".text"),
+    "concise": (),
+    "json": (".json",),
+}
+
+
+def render(form: str, report: Report, display: Display) -> str:
+    text: str = import_module(f"{__name__}.{form}").render(report, display)
+    return text

@@ -1,0 +1,16 @@
+"""A line for each finding, in the form that editors and grep expect."""
+
+from vmlint.model.report import Report
+from vmlint.reporters import wording
+from vmlint.reporters.terminal import Display, plain
+
+
+def render(report: Report, display: Display) -> str:
+    lines = [
+        f"{finding.locations[0]}: {finding.severity}[{finding.rule}] {finding.message}"
+        + ("" if finding.confirmed else " [unconfirmed]")
+        for finding in report.findings
+    ]
+    lines += [f"note: {note}" for note in report.notes]
+    lines += [f"not checked: {gap}" for gap in wording.gaps(report.not_checked)]
+    return "".join(f"{plain(line)}\n" for line in (*lines, wording.summary(report)))

@@ -1,0 +1,69 @@
+"""The report for programs. Its fields are a promise; schemas/report.json describes them."""
+
+from typing import Any
+
+from vmlint.formats.serialise import to_json
+from vmlint.model.estate import Problem
+from vmlint.model.finding import Finding, Fix
+from vmlint.model.origin import Location
+from vmlint.model.report import NotChecked, Report
+from vmlint.reporters.terminal import Display
+
+VERSION = 1
+
+
+def document(kind: str, **fields: Any) -> str:
+    return to_json({"vmlint": VERSION, "kind": kind, **fields})
+
+
+def render(report: Report, display: Display) -> str:
+    totals = {str(severity): total for severity, total in report.totals.items()}
+    return document(
+        "report",
+        findings=[finding_data(finding) for finding in report.findings],
+        not_checked=list(map(not_checked_data, report.not_checked)),
+        errors=list(map(problem_data, report.errors)),
+        notes=report.notes,
+        summary={"vms": report.vms, "hosts": report.hosts, **totals, "suppressed": report.suppressed},
+    )
+
+
+def finding_data(finding: Finding) -> dict[str, Any]:
+    subject = finding.subject
+    return {
+        "rule": finding.rule,
+        "severity": str(finding.severity),
+        "subject": {"kind": subject.kind, "name": subject.name, "id": subject.id},
+        "message": finding.message,
+        "assumptions": finding.assumptions,
+        "confirmed": finding.confirmed,
+        "locations": list(map(_location, finding.locations)),
+        "impacts": [
+            {"basis": i.basis, "percent": i.percent, "text": i.text, "source": i.source} for i in finding.impacts
+        ],
+        "fix": _fix(finding.fix),
+        "fingerprint": finding.fingerprint,
+        **({"status": finding.status} if finding.status else {}),
+    }
+
+
+def _location(location: Location) -> dict[str, Any]:
+    return {"path": location.path, "line": location.line, **({"address": location.address} if location.address else {})}
+
+
+def _fix(fix: Fix) -> dict[str, Any]:
+    return {
+        "text": fix.text,
+        "target": fix.target,
+        "proved": fix.proved,
+        "unsafe": fix.unsafe,
+        "changes": dict(fix.changes or {}),
+    }
+
+
+def not_checked_data(entry: NotChecked) -> dict[str, Any]:
+    return {"rule": entry.rule, "missing": entry.missing, "subjects": entry.subjects}
+
+
+def problem_data(problem: Problem) -> dict[str, Any]:
+    return {"source": problem.source, "line": problem.line, "message": problem.message}

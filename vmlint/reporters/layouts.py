@@ -1,0 +1,49 @@
+"""Layouts, as pictures or as JSON."""
+
+from typing import Any
+
+from vmlint.model.errors import NO_HOST
+from vmlint.model.host import Host
+from vmlint.model.layout import Layout
+from vmlint.model.vm import Vm
+from vmlint.model.words import count
+from vmlint.reporters import json, wording
+from vmlint.reporters.scene import Scenes
+from vmlint.reporters.terminal import Display
+
+
+def layout_data(vm: Vm, host: Host, layout: Layout) -> dict[str, Any]:
+    return {
+        "vm": vm.name,
+        "host": host.name,
+        "hypervisor": vm.hypervisor,
+        "guest_nodes": layout.guest_nodes,
+        "clients": layout.clients,
+        "mapping": layout.mapping,
+        "confidence": layout.confidence,
+        "reasons": layout.reasons,
+        "assumptions": layout.assumptions,
+    }
+
+
+def as_json(result: Scenes) -> str:
+    return json.document(
+        "layout",
+        layouts=[layout_data(vm, scene.hosts[0], layout) for scene in result.scenes for vm, layout in scene.vms],
+        not_checked=list(map(json.not_checked_data, result.not_checked)),
+        errors=list(map(json.problem_data, result.errors)),
+    )
+
+
+def as_text(result: Scenes, display: Display) -> str:
+    from vmlint.reporters.pictures import draw
+
+    parts = [draw(scene, display) for scene in result.scenes]
+    parts += [display.hang("note: ", note, indent=4) for note in result.notes]
+    for entry in result.not_checked:
+        example = f"\n  {wording.EXAMPLE_HOST}" if entry.missing == NO_HOST else ""
+        parts.append(
+            display.hang("not drawn: ", f"{count(entry.subjects, 'VM')}, for want of {entry.missing}", indent=4)
+            + example
+        )
+    return "".join(f"{part}\n\n" for part in filter(None, parts)).removesuffix("\n")

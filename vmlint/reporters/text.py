@@ -1,0 +1,92 @@
+"""The report that a person reads."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from vmlint.model.finding import Finding, Severity
+from vmlint.model.report import Report
+from vmlint.model.words import count, listing
+from vmlint.reporters import wording
+from vmlint.reporters.terminal import SEVERITY_STYLES, Display, plain
+
+_IN_FULL = 3  # a rule with more findings shows one in full, and lists the rest
+_LISTED = 20
+
+
+def render(report: Report, display: Display) -> str:
+    return "\n\n".join(filter(None, map("\n".join, _paragraphs(report, display)))) + "\n"
+
+
+def _paragraphs(report: Report, display: Display) -> Iterator[list[str]]:
+    if lead := wording.missing_host(report.not_checked):
+        yield [display.hang("", lead), f"  {display.paint(wording.EXAMPLE_HOST, 'bold')}"]
+    infos = []
+    for (severity, rule), group in groupby(report.findings, lambda finding: (finding.severity, finding.rule)):
+        findings = list(group)
+        if severity is Severity.INFO and not display.verbose:
+            infos.append(_in_brief(findings, display))
+            continue
+        shown = len(findings) if len(findings) <= _IN_FULL else 1
+        for index, finding in enumerate(findings[:shown]):
+            yield list(in_full(finding, None if index else report.page(rule).summary, display))
+        yield list(_listed(findings[shown:], display))
+    yield infos
+    yield list(_closing(report, display))
+
+
+def _headline(finding: Finding, text: str, display: Display) -> str:
+    return display.hang(f"{finding.severity}[{finding.rule}] ", text, SEVERITY_STYLES[finding.severity], indent=4)
+
+
+def _marked(finding: Finding) -> str:
+    marks = [mark for mark in (finding.status, not finding.confirmed and "unconfirmed") if mark]
+    return finding.message + "".join(f" [{mark}]" for mark in marks)
+
+
+def in_full(finding: Finding, why: str | None, display: Display) -> Iterator[str]:
+    yield _headline(finding, _marked(finding), display)
+    places = [plain(str(location)) for location in finding.locations]
+    column = max(map(len, places))
+    for index, (place, location) in enumerate(zip(places, finding.locations, strict=True)):
+        arrow, text = display.paint(":::" if index else "-->", "blue"), plain(location.text or "")
+        gap = " " * (column - len(place) + 2) if 8 + column + len(text) <= display.width else "\n" + " " * 10
+        yield f"  {arrow} {place}{gap + text if text else ''}"
+    rows = [("why", why)] if why else []
+    rows += [("" if index else "impact", wording.impact_text(impact)) for index, impact in enumerate(finding.impacts)]
+    rows += [("assumes", " ".join(finding.assumptions))] if finding.assumptions else []
+    rows += [] if finding.confirmed else [("confirm", wording.how_to_confirm(finding))]
+    for label, text in (*rows, ("fix", wording.fix_text(finding.fix))):
+        yield display.hang(f"  {label:<8}", text)
+
+
+def _listed(findings: list[Finding], display: Display) -> Iterator[str]:
+    if findings:
+        yield _headline(findings[0], f"{len(findings):,} more, for the same reason:", display)
+    for finding in findings if display.verbose else findings[:_LISTED]:
+        yield display.hang("  - ", f"{_marked(finding)}: {finding.locations[0]}")
+        if display.verbose:
+            yield display.hang("    fix ", wording.fix_text(finding.fix))
+    if findings and not display.verbose:
+        rest = f"{len(findings) - _LISTED:,} are left out; " if len(findings) > _LISTED else ""
+        yield display.hang("  ", f"({rest}--verbose gives each with its own fix.)")
+
+
+def _in_brief(findings: list[Finding], display: Display) -> str:
+    first = findings[0]
+    if len(findings) == 1:
+        return _headline(first, _marked(first), display)
+    subjects = count(len(findings), "VM" if first.record.kind == "vm" else first.record.kind)
+    return _headline(first, f"{subjects}: {listing((finding.record.name for finding in findings), 4)}", display)
+
+
+def _closing(report: Report, display: Display) -> Iterator[str]:
+    for note in report.notes:
+        yield display.hang("note: ", note, indent=4)
+    for gap in wording.gaps(report.not_checked):
+        yield display.hang("not checked: ", gap, indent=4)
+    for path in report.skipped if display.verbose else ():
+        yield display.hang("skipped: ", path, indent=4)
+    yield display.paint(display.hang("", wording.summary(report)), "bold")
+    if report.findings:
+        infos = " --verbose shows infos in full." if report.totals[Severity.INFO] and not display.verbose else ""
+        yield display.paint(display.hang("", f"`vmlint explain RULE` says how to verify a finding.{infos}"), "dim")

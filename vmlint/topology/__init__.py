@@ -1,0 +1,1 @@
+"""Arithmetic: what follows from the facts. Nothing here does input or output."""
