@@ -1,5 +1,6 @@
 """Whole processes, timed in turns so that a busy machine slows both sides alike. Needs a Unix."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -31,6 +32,7 @@ def _once(command: Command) -> Cost:
 
 
 def side_by_side(*commands: Command, rounds: int = 5) -> list[Cost]:
+    compileall.compile_dir(Path(__file__).parent.parent / "vmlint", quiet=1)  # as pip does when it installs
     runs = [[_once(command) for command in commands] for _ in range(rounds + 1)][1:]  # the first round warms up
     return [
         Cost(statistics.median(run.seconds for run in own), max(run.megabytes for run in own))

@@ -1,7 +1,6 @@
 """The small value types of which records are made, with their limits."""
 
 import re
-import uuid
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import groupby
@@ -22,6 +21,7 @@ Amount = Annotated[int, Meta(ge=0, le=2**40)]
 _FLAGS = dict.fromkeys(("true", "yes", "on", "1", "enabled"), True) | dict.fromkeys(
     ("false", "no", "off", "0", "disabled"), False
 )
+_UUID = re.compile("".join(f"([0-9a-f]{{{digits}}})" for digits in (8, 4, 4, 4, 12)))
 _WHOLE = re.compile(r"[+-]?[0-9]{1,18}")
 _RANGE = re.compile(r"([0-9]{1,9})(?:\s*-\s*([0-9]{1,9}))?")
 
@@ -36,10 +36,8 @@ def parse_whole(text: str) -> int | None:
 
 def canonical_id(text: str) -> str:
     """A UUID in its usual form, however it is spaced; any other id as it is."""
-    try:
-        return str(uuid.UUID(text.replace(" ", "")))
-    except ValueError:
-        return text
+    digits = _UUID.fullmatch(text.strip("{}").replace(" ", "").replace("-", "").lower())
+    return "-".join(digits.groups()) if digits else text
 
 
 class Table(dict[str, V]):

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 SEVERITY_STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.INFO: "bold cyan"}
 _WIDEST_PROSE = 120
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_SHORT_LAST_WORD = re.compile(r" (?=\S{1,4}$)")
 _LEADING_COLONS = re.compile(r"^(\s*)::")
 
 
@@ -40,7 +41,8 @@ class Display(NamedTuple):
         lines = [label + plain(text)]
         if len(lines[0]) > width:
             wrapper = textwrap.TextWrapper(width, label, margin, break_long_words=False, break_on_hyphens=False)
-            lines = wrapper.wrap(plain(text)) or [label]
+            glued = _SHORT_LAST_WORD.sub("\0", plain(text))  # a number alone on the last line reads badly
+            lines = [line.replace("\0", " ") for line in wrapper.wrap(glued)] or [label]
         return "\n".join([self.paint(label, style) + lines[0][len(label) :], *map(plain, lines[1:])])
 
     def draw(self, *renderables: "RenderableType") -> str:

@@ -88,5 +88,5 @@ def _closing(report: Report, display: Display) -> Iterator[str]:
         yield display.hang("skipped: ", path, indent=4)
     yield display.paint(display.hang("", wording.summary(report)), "bold")
     if report.findings:
-        infos = " --verbose shows infos in full." if report.totals[Severity.INFO] and not display.verbose else ""
-        yield display.paint(display.hang("", f"`vmlint explain RULE` says how to verify a finding.{infos}"), "dim")
+        infos = " -v shows infos in full." if report.totals[Severity.INFO] and not display.verbose else ""
+        yield display.paint(display.hang("", f"`vmlint explain RULE` tells more.{infos}"), "dim")

@@ -23,6 +23,7 @@ from vmlint.topology.guests import SQL_SERVER, SQL_SERVER_MAX_NODE, safe_sockets
 from vmlint.topology.hardware import Hardware
 
 Recipe = dict[str, str | None]
+_MANUAL_SIZES = (keys.CORES_PER_NODE, keys.MAX_PER_GUEST_NODE)
 _CLIENT_CAPS = (keys.MAX_PER_HOST_NODE, keys.MAX_PER_CLIENT)
 
 
@@ -71,18 +72,25 @@ def best_layout(vm: EsxiVm, hosts: Sequence[Hardware], *, may_add_sockets: bool 
         sizings = (Sizing(after, host) for host in hosts)
         return all(s.guest_nodes == s.clients == target and not topology_flaw(after, s.host) for s in sizings)
 
-    for cores in _socket_sizes(vm, target[0], hosts[0], may_add_sockets):
+    def adds_sockets(cores: int | None) -> bool:
+        return (cores or 0) < (socket_size(vm) or 0) and not topology_flaw(vm, hosts[0])
+
+    def cost(option: tuple[int | None, Recipe]) -> tuple[bool, bool]:
+        cores, recipe = option
+        return adds_sockets(cores) and not may_add_sockets, any(recipe.get(key) for key in _MANUAL_SIZES)
+
+    sizes = _socket_sizes(vm, target[0], hosts[0], may_add_sockets)
+    options = [(cores, recipe) for cores in sizes for recipe in _recipes(vm, target, cores, hosts)]
+    for cores, recipe in sorted(options, key=cost):
         sockets: Recipe = {} if cores == socket_size(vm) else {keys.CORES_PER_SOCKET: str(cores)}
-        for recipe in _recipes(vm, target, cores, hosts):
-            if not reaches(recipe | sockets):
-                continue
-            for key in list(recipe):
-                if reaches((rest := {k: v for k, v in recipe.items() if k != key}) | sockets):
-                    recipe = rest
-            changes = Table(recipe | sockets | fixed)
-            adds_sockets = (cores or 0) < (socket_size(vm) or 0) and not topology_flaw(vm, hosts[0])
-            layout = Sizing(vm.changed(changes), hosts[0]).layout
-            return Best(layout, changes, adds_sockets or keys.HARDWARE_VERSION in changes)
+        if not reaches(recipe | sockets):
+            continue
+        for key in list(recipe):
+            if reaches((rest := {k: v for k, v in recipe.items() if k != key}) | sockets):
+                recipe = rest
+        changes = Table(recipe | sockets | fixed)
+        layout = Sizing(vm.changed(changes), hosts[0]).layout
+        return Best(layout, changes, adds_sockets(cores) or keys.HARDWARE_VERSION in changes)
     return None
 
 
@@ -127,15 +135,13 @@ def _socket_sizes(vm: EsxiVm, node_size: int, host: Hardware, may_add_sockets: b
 
 
 def _recipes(vm: EsxiVm, target: tuple[int, ...], cores: int | None, hosts: Sequence[Hardware]) -> Iterator[Recipe]:
-    """Ways to the target, each with more in it than is needed. Leaving the size to ESXi comes first."""
+    """Ways to the target, each with more in it than is needed."""
     clear: Recipe = {}
     if (vm.hardware_version or 8) < 8:
         clear[keys.HARDWARE_VERSION] = "8"
     if vm.cpu_hot_add:
         clear[keys.HOT_ADD] = "FALSE"
-    clear |= {
-        key: None for key in (keys.CORES_PER_NODE, keys.MAX_PER_GUEST_NODE, keys.FOLLOW_SOCKETS) if key in vm.settings
-    }
+    clear |= {key: None for key in (*_MANUAL_SIZES, keys.FOLLOW_SOCKETS) if key in vm.settings}
     yield clear
     if any(Sizing(vm, host).prefers_ht for host in hosts):
         yield clear | {keys.PREFER_HT: "FALSE"}

@@ -1,0 +1,33 @@
+import vmlint
+from tests.support import WIDE_VMX, inventory
+
+UUID = 'vc.uuid = "50 00 00 00 00 00 00 00-00 00 00 00 00 00 00 01"\n'
+
+
+def test_an_inventory_adds_to_a_vmx_without_its_defaults_overriding_it(load):
+    stub = {"name": "db", "memory_gib": None, "workload": "database"}
+    (vm,) = load({"a.json": inventory(vms=[stub]), "db.vmx": WIDE_VMX + UUID}).vms
+    assert (vm.host, vm.workload, vm.vcpus, vm.cpu_hot_add) == ("esx1", "database", 20, True)
+    assert vm.identity == "50000000-0000-0000-0000-000000000001"
+
+
+def test_records_that_contradict_each_other_are_both_checked_under_two_fingerprints(load):
+    files = {"a.vmx": WIDE_VMX + UUID, "b.vmx": WIDE_VMX.replace('"32768"', '"1024"') + UUID, "h.json": inventory()}
+    first, second = vmlint.check(load(files)).findings
+    assert [finding.locations[0].path[-5:] for finding in (first, second)] == ["a.vmx", "b.vmx"]
+    assert first.fingerprint != second.fingerprint
+
+
+def test_two_vmx_files_that_share_only_a_name_are_two_vms(load):
+    assert [vm.identity for vm in load({"east/db.vmx": WIDE_VMX, "west/db.vmx": WIDE_VMX}).vms] == ["db", "db#2"]
+
+
+def test_a_short_host_name_joins_its_fqdn_but_two_domains_stay_apart(load):
+    hosts = [{"name": "ESX1.east.example"}, {"name": "esx2.east.example"}]
+    more = [{"name": "esx1", "power_policy": "balanced"}, {"name": "esx2.west.example"}]
+    estate = load({"a.json": inventory(hosts), "b.json": {"vmlint": 1, "hosts": more}})
+    assert [(host.name, host.sockets, host.power_policy) for host in estate.hosts] == [
+        ("ESX1.east.example", 2, "balanced"),
+        ("esx2.east.example", 2, None),
+        ("esx2.west.example", None, None),
+    ]

@@ -1,0 +1,26 @@
+import pytest
+from hypothesis import settings
+
+import vmlint
+from tests.support import inventory, write
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=300)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def check(tmp_path):
+    """Checks an inventory made of these parts."""
+    return lambda **parts: vmlint.check(vmlint.load(write(tmp_path, "estate.json", inventory(**parts))))
+
+
+@pytest.fixture
+def load(tmp_path):
+    """Loads a folder of these files."""
+
+    def load_files(files, **options):
+        for name, content in files.items():
+            write(tmp_path, name, content)
+        return vmlint.load(tmp_path, **options)
+
+    return load_files

@@ -1,0 +1,89 @@
+"""Small estates, and the command line run as a user runs it."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from vmlint.model.esxi import EsxiVm
+from vmlint.model.host import Host
+from vmlint.model.settings import VmSettings
+from vmlint.topology.hardware import Hardware
+
+ROOT = Path(__file__).parent.parent
+STANDARD_HOST = {
+    "version": "8.0",
+    "cpu_mhz": 2500,
+    "sockets": 2,
+    "cores_per_socket": 16,
+    "threads_per_core": 2,
+    "numa_nodes": 2,
+    "memory_gib": 512,
+}
+HOST_OPTION = ",".join(f"{key}={value}" for key, value in STANDARD_HOST.items())
+WIDE = {"vcpus": 20, "cores_per_socket": 10, "cpu_hot_add": True}
+WIDE_VMX = """\
+.encoding = "UTF-8"
+config.version = "8"
+virtualHW.version = "19"
+displayName = "db"
+numvcpus = "20"
+cpuid.coresPerSocket = "10"
+memSize = "32768"
+vcpu.hotadd = "TRUE"
+guestOS = "rhel9-64"
+"""
+
+
+def _stated(record):
+    return {key: value for key, value in record.items() if value is not None}
+
+
+def inventory(hosts=({},), vms=(), **sections):
+    """Hosts are changes to the standard host. A VM has 16 GiB and is on the first host; None removes a key."""
+    hosts = [_stated({"name": f"esx{n}", **STANDARD_HOST, **host}) for n, host in enumerate(hosts, 1)]
+    vms = [{**vm, "copies": None} for vm in vms for _ in range(vm.get("copies", 1))]
+    usual = {"host": hosts[0]["name"] if hosts else None, "memory_gib": 16}
+    vms = [_stated({"name": f"vm{n}", **usual, **vm}) for n, vm in enumerate(vms, 1)]
+    return {"vmlint": 1, "hosts": hosts, "vms": vms, **sections}
+
+
+def write(folder, name, content):
+    path = folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    text = content if isinstance(content, str | bytes) else json.dumps(content, indent=1)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def cli(folder, *arguments, stdin="", env=None):
+    """The finished process; with JSON output, it also has `.json`."""
+    done = subprocess.run(
+        [sys.executable, "-m", "vmlint", *map(str, arguments)],
+        cwd=folder,
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | {"COLUMNS": "100", "NO_COLOR": "1"} | (env or {}),
+        timeout=120,
+    )
+    assert "Traceback" not in done.stderr
+    assert "bug in vmlint" not in done.stderr
+    done.json = json.loads(done.stdout) if done.stdout.startswith(("{\n", "[\n")) else None
+    return done
+
+
+def found(report):
+    return [(finding.rule, str(finding.severity), finding.record.name) for finding in report.findings]
+
+
+def esxi_vm(vcpus, cores=1, gib=16, settings=None, **facts):
+    facts = {"cpu_hot_add": False, "settings_complete": True, **facts}
+    kept = VmSettings.keep((settings or {}).items())
+    return EsxiVm(name="vm", vcpus=vcpus, cores_per_socket=cores, memory_mib=gib * 1024, settings=kept, **facts)
+
+
+def hardware(cores=16, sockets=2, nodes=2, gib=512, version="8.0", **facts):
+    facts = {"threads_per_core": 2, "numa_nodes": nodes, "memory_mib": gib * 1024, **facts}
+    return Hardware(Host(name="", sockets=sockets, cores_per_socket=cores, version=version, **facts))
