@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
+from importlib import import_module
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,13 +11,19 @@ from vmlint.collectors.described import describe_host
 from vmlint.collectors.merge import merge_groups, merge_vms
 from vmlint.collectors.merge_hosts import merge_hosts
 from vmlint.collectors.paths import PathReader
+from vmlint.model.config import LiveSource
 from vmlint.model.errors import UsageError
-from vmlint.model.estate import Estate, Problem
+from vmlint.model.estate import Estate, Problem, joined
+from vmlint.model.scope import Scope
 from vmlint.model.vm import Workload
 
 
 class Sources(Struct, frozen=True, kw_only=True):
     paths: Sequence[str] = ()
+    live: Sequence[LiveSource] = ()
+    local: bool = False
+    scope: Scope = Scope()
+    tags: bool = False  # whether vCenter's are needed
     encoding: str | None = None
     host: str | None = None  # a name in the sources, or a description
     passed_over: Collection[str] = ()  # files that a folder's walk leaves out
@@ -24,7 +31,7 @@ class Sources(Struct, frozen=True, kw_only=True):
 
 def collect(sources: Sources) -> Estate:
     """What the sources say, and nothing more."""
-    if not sources.paths:
+    if not (sources.paths or sources.live or sources.local):
         raise UsageError("name a file or a folder to read, or - for standard input")
     try:
         b"a ".decode(sources.encoding or "ascii", errors="ignore")
@@ -32,7 +39,14 @@ def collect(sources: Sources) -> Estate:
         raise UsageError(f"--encoding: no text encoding is called {sources.encoding}") from None
     described = describe_host(sources.host) if sources.host and "=" in sources.host else None
     reader = PathReader(sources.encoding, sources.passed_over)
-    estate = merge_hosts(reader.read(sources.paths))
+    parts = [reader.read(sources.paths)]
+    if sources.live:
+        from vmlint.app.live_sources import read_live
+
+        parts += read_live(sources.live, sources.scope, sources.tags)
+    if sources.local:
+        parts.append(import_module("vmlint.collectors.local").collect())
+    estate = merge_hosts(joined(parts))
     estate = replace(
         estate, vms=merge_vms(estate.vms), clusters=merge_groups(estate.clusters), pools=merge_groups(estate.pools)
     )

@@ -126,18 +126,18 @@ class EsxiCase(VmCase):
         vm = self.vm.changed(first or {})
         best = best_layout(vm, self.hosts, may_add_sockets=may_add_sockets)
         if best is None or not (first or best.changes):
-            return settings_fix(first, lead=lead, unsafe=unsafe) if first else Fix(self._resizing_advice(), "vmx")
+            return settings_fix(first, lead=lead, unsafe=unsafe) if first else self.resizing_advice()
         changes = Table({**(first or {}), **best.changes})
         text = f"{lead}{spell_out(changes)} and power-cycle: the guest then sees {pieces(best.layout.guest_nodes)}."
         return Fix(_sentence(text), "vmx", changes, unsafe or best.unsafe, layout=best.layout)
 
-    def _resizing_advice(self) -> str:
+    def resizing_advice(self) -> Fix:
         options = []
         if sizes := clean_sizes(self.vm, self.hosts):
             options.append(f"{listing(sizes, conjunction='or')} vCPUs")
         if self.sizing.knows_memory and self.sizing.overflow_share:
             options.append(f"at most {size(len(self.sizing.clients) * self.host.node_memory_mib)} of memory")
-        return f"No setting mends this. Give the VM {', or '.join(options) or 'a host with larger nodes'}."
+        return Fix(f"No setting mends this. Give the VM {', or '.join(options) or 'a host with larger nodes'}.", "vmx")
 
 
 def setting(key: str) -> str:

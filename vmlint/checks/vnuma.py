@@ -154,12 +154,14 @@ def stale_vnuma_size(case: EsxiCase) -> Iterator[Fault]:
 def uneven_numa_nodes(case: EsxiCase) -> Iterator[Fault]:
     clients = case.sizing.clients
     if len(set(clients)) > 1 and not _has_a_named_cause(case):
+        fix = case.remedy()
         by_sockets = case.sizing.natural_size != case.sizing.even_size
         yield case.layout_fault(
             case.distance,
             f"is split into {pieces(clients)}",
             ("cores_per_socket", "vcpus") if by_sockets else ("vcpus",),
             computed(1 - clients[-1] / clients[0], "Its smallest node has {} fewer vCPUs than its largest."),
+            fix=fix if fix.layout and len(set(fix.layout.guest_nodes)) == 1 else case.resizing_advice(),
         )
 
 
@@ -181,7 +183,10 @@ def sockets_differ_from_nodes(case: EsxiCase) -> Iterator[Fault]:
 
 def _align_sockets(case: EsxiCase) -> Fix:
     fix = case.remedy(may_add_sockets=True)
-    return fix if fix.changes else Fix("Leave it: the guest's software cannot use a socket for each node.", "vmx")
+    cores = socket_size(case.vm.changed(fix.changes or {}))
+    if fix.layout and cores and sockets_match_nodes(cores, fix.layout.guest_nodes[0], case.host):
+        return fix
+    return Fix("Leave it: no value of cores per socket suits both the nodes and the guest's software.", "vmx")
 
 
 def _resizes(case: EsxiCase) -> bool:

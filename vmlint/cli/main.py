@@ -1,8 +1,10 @@
 """The entry point."""
 
 import gc
+import signal
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -12,7 +14,7 @@ from vmlint.cli.output import Exit, complain
 from vmlint.model.errors import UsageError, VmlintError
 from vmlint.model.version import VERSION
 
-COMMANDS = ("check", "layout", "collect", "rules", "explain")
+COMMANDS = ("check", "audit", "layout", "collect", "fix", "what-if", "size", "pin", "rules", "explain", "init")
 
 
 def _show_version(asked: bool) -> None:
@@ -39,12 +41,14 @@ def build(arguments: list[str]) -> typer.Typer:
     )
     app.callback()(_root)
     for name in arguments[:1] if arguments[:1] and arguments[0] in COMMANDS else COMMANDS:
-        app.command(name)(spread(import_module(f"vmlint.cli.commands.{name.replace('-', '_')}").run))
+        if find_spec(module := f"vmlint.cli.commands.{name.replace('-', '_')}"):
+            app.command(name)(spread(import_module(module).run))
     return app
 
 
 def main() -> None:
     gc.disable()  # a run builds a large estate and then ends: searching it for cycles only costs time
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that logins are closed, as on Ctrl-C
     arguments = sys.argv[1:]
     try:
         build(arguments)(arguments, prog_name="vmlint")

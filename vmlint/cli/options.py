@@ -10,9 +10,11 @@ from typer import Argument, Option
 
 from vmlint.app import checking, loading
 from vmlint.engine.policy import Policy
+from vmlint.model.config import LiveSource
 from vmlint.model.errors import UsageError
 from vmlint.model.estate import Estate
 from vmlint.model.finding import Severity
+from vmlint.model.scope import Scope
 from vmlint.model.vm import Workload
 from vmlint.model.words import suggestion
 
@@ -56,6 +58,8 @@ def _option(*names: str, help: str, metavar: str | None = None, panel: str | Non
 
 
 _source = functools.partial(_option, panel="Sources")
+_live = functools.partial(_option, panel="Live sources")
+_scope = functools.partial(_option, panel="Scope", metavar="GLOB")
 _rule = functools.partial(_option, panel="Rules")
 
 Format = Annotated[str, Option("--format", metavar="F", help="text or json.")]
@@ -70,6 +74,20 @@ class Inputs(Group, frozen=True):
     sources: Annotated[
         list[str] | None, Argument(help="Files and folders; - is standard input.", show_default=False)
     ] = None
+    vcenter: Annotated[
+        list[str] | None, _live("--vcenter", metavar="URL", help="A vCenter, or a standalone ESXi host.")
+    ] = None
+    redfish: Annotated[
+        list[str] | None, _live("--redfish", metavar="URL", help="A BMC, for a host's BIOS settings.")
+    ] = None
+    local: Annotated[bool, _live("--local", help="This Linux machine, with its libvirt and Proxmox guests.")] = False
+    ca_file: Annotated[str | None, _live("--ca-file", metavar="FILE", help="Trust this authority's certificates.")] = (
+        None
+    )
+    thumbprint: Annotated[str | None, _live("--thumbprint", metavar="SHA256", help="Trust only this certificate.")] = (
+        None
+    )
+    insecure: Annotated[bool, _live("--insecure", help="Do not verify certificates.")] = False
     host: Annotated[
         str | None,
         _source(
@@ -82,21 +100,44 @@ class Inputs(Group, frozen=True):
     workload: Annotated[
         str | None, _source("--workload", metavar="W", help=f"For VMs that have none: {', '.join(get_args(Workload))}.")
     ] = None
-    vm: Annotated[list[str] | None, _source("--vm", metavar="GLOB", help="Only VMs with such a name.")] = None
+    vm: Annotated[list[str] | None, _scope("--vm", help="Only VMs with such a name.")] = None
+    only_host: Annotated[list[str] | None, _scope("--only-host", help="Only such hosts, and their VMs.")] = None
+    cluster: Annotated[list[str] | None, _scope("--cluster", help="Only such clusters.")] = None
+    folder: Annotated[list[str] | None, _scope("--folder", help="Only VMs in or below such a vCenter folder.")] = None
+    datacenter: Annotated[list[str] | None, _scope("--datacenter", help="Only such datacenters.")] = None
     encoding: Annotated[
         str | None, _source("--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252.")
     ] = None
     debug: Annotated[bool, _option("--debug", help="Show the traceback of a crash.")] = False
 
     def collect(self, passed_over: Sequence[str] = ()) -> Estate:
+        trust = LiveSource(ca_file=self.ca_file, thumbprint=self.thumbprint, insecure=self.insecure)
+        live = [structs.replace(trust, vcenter=url) for url in self.vcenter or ()]
+        live += [structs.replace(trust, redfish=url) for url in self.redfish or ()]
+        scope = Scope(
+            vms=tuple(self.vm or ()),
+            hosts=tuple(self.only_host or ()),
+            clusters=tuple(self.cluster or ()),
+            folders=tuple(self.folder or ()),
+            datacenters=tuple(self.datacenter or ()),
+        )
         sources = loading.Sources(
-            paths=self.sources or (), encoding=self.encoding, host=self.host, passed_over=passed_over
+            paths=self.sources or (),
+            live=live,
+            local=self.local,
+            scope=scope,
+            encoding=self.encoding,
+            host=self.host,
+            passed_over=passed_over,
         )
         return loading.narrowed(loading.collect(sources), self.vm or ())
 
     def load(self) -> Estate:
         workload = self.workload and choose("--workload", self.workload, get_args(Workload))
         return loading.with_workload(self.collect(), cast(Workload | None, workload))
+
+    def policy(self) -> Policy:
+        return Policy(debug=self.debug)
 
 
 class Rules(Group, frozen=True):

@@ -66,9 +66,7 @@ class Destinations:
     def protect(self, estate: Estate) -> None:
         """Refuse to write over a file that was read."""
         if existing := [path for path in self.files if os.path.isfile(path)]:
-            records = (*estate.vms, *estate.hosts, *estate.clusters, *estate.pools)
-            read = {origin.path for record in records for origin in record.origins} | {e.source for e in estate.errors}
-            read = set(map(os.path.realpath, read))
+            read = set(map(os.path.realpath, estate.files))
             for path in existing:
                 if os.path.realpath(path) in read:
                     raise UsageError(f"-o: {path} is one of the sources, and would be overwritten")

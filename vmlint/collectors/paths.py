@@ -8,9 +8,10 @@ from types import ModuleType
 
 from vmlint.collectors.files import file_formats, inventory
 from vmlint.collectors.progress import track
+from vmlint.formats.atomic import stamp_of
 from vmlint.formats.source import STANDARD_INPUT, Source
 from vmlint.model.errors import SourceError
-from vmlint.model.estate import Estate, Problem, joined
+from vmlint.model.estate import Estate, Problem, Stamp, joined
 
 _MANY_FILES = 500
 
@@ -24,6 +25,7 @@ class PathReader:
         self._together: dict[ModuleType, list[Source]] = defaultdict(list)
         self._used: dict[ModuleType, None] = {}
         self._skipped: list[str] = []
+        self._files: dict[str, Stamp] = {}
 
     def read(self, paths: Iterable[str]) -> Estate:
         files = [found for path in paths for found in self._expand(path)]
@@ -33,7 +35,7 @@ class PathReader:
         for module, sources in self._together.items():
             with self._reporting(sources[0].path):
                 self._parts.append(module.read_together(sources))
-        return joined([*self._parts, Estate(skipped=tuple(self._skipped))])
+        return joined([*self._parts, Estate(skipped=tuple(self._skipped), files=self._files)])
 
     def link(self, estate: Estate) -> Estate:
         """Let the collectors that were used finish what needs the merged estate."""
@@ -89,6 +91,7 @@ class PathReader:
 
     def _read_file(self, path: str, named: bool) -> None:
         source = Source.standard_input(self._encoding) if path == STANDARD_INPUT else Source(path, self._encoding)
+        stamp = None if path == STANDARD_INPUT else stamp_of(path)
         module = next((module for module in file_formats() if module.recognises(source)), None)
         if module is None:
             if named:
@@ -96,6 +99,8 @@ class PathReader:
             self._skipped.append(path)
             return
         self._used[module] = None
+        if stamp:
+            self._files[path] = stamp
         if hasattr(module, "read_together"):
             self._together[module].append(source)
         else:

@@ -4,6 +4,23 @@ import os
 import shutil
 from pathlib import Path
 
+from vmlint.model.errors import SourceError
+from vmlint.model.estate import Stamp
+
+
+def stamp_of(path: str) -> Stamp:
+    status = os.stat(path)
+    return status.st_mtime_ns, status.st_size
+
+
+def rewrite(path: str, data: bytes, read_at: Stamp | None) -> None:
+    """Replace a source, unless it has changed since it was read. `read_at` is from Estate.files."""
+    if stamp_of(path) != read_at:
+        raise SourceError("it has changed since it was read, so it was left alone")
+    if not os.access(path, os.W_OK):
+        raise SourceError("it is read-only, so it was left alone")
+    write_atomically(Path(path), data)
+
 
 def write_atomically(path: Path, data: bytes) -> None:
     if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced

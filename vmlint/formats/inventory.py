@@ -94,7 +94,10 @@ def read(document: Document, path: str) -> Estate:
             except Invalid as error:
                 errors.append(Problem(path, str(error), document.line((key, index, *error.pointer))))
     return Estate(
-        **{section: tuple(found) for section, found in records.items()},
+        vms=tuple(records["vms"]),
+        hosts=tuple(records["hosts"]),
+        clusters=tuple(records["clusters"]),
+        pools=tuple(records["pools"]),
         errors=tuple(errors),
         notes=header.notes,
         default_host=header.default_host,

@@ -1,6 +1,6 @@
 """Everything that a run has read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from itertools import chain
 
@@ -8,7 +8,10 @@ from msgspec import Struct
 
 from vmlint.model.cluster import Cluster, Pool
 from vmlint.model.host import Host
+from vmlint.model.scope import Scope
 from vmlint.model.vm import Vm
+
+Stamp = tuple[int, int]  # a file's time of change and size
 
 
 class Problem(Struct, frozen=True):
@@ -33,6 +36,14 @@ class Estate(Struct, frozen=True, kw_only=True):
     default_host: str | None = None  # the host or cluster where VMs without one will run
     collected_at: datetime | None = None  # of the oldest snapshot
     may_be_empty: bool = False  # a source says that there is rightly nothing to check
+    partial: bool = False  # an optional source failed: the run is complete, but what is absent is not gone
+    scope: Scope = Scope()  # to which it was narrowed
+    files: Mapping[str, Stamp] = {}  # those that were read, by the path as given
+
+    @property
+    def subjects(self) -> list[Vm]:
+        """The VMs that the run is about."""
+        return [vm for vm in self.vms if not vm.background]
 
 
 def joined(estates: Iterable[Estate]) -> Estate:
@@ -49,4 +60,7 @@ def joined(estates: Iterable[Estate]) -> Estate:
         default_host=next((part.default_host for part in parts if part.default_host), None),
         collected_at=min((part.collected_at for part in parts if part.collected_at), default=None),
         may_be_empty=any(part.may_be_empty for part in parts),
+        partial=any(part.partial for part in parts),
+        scope=next((part.scope for part in parts if part.scope), Scope()),
+        files={path: stamp for part in parts for path, stamp in part.files.items()},
     )

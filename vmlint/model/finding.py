@@ -1,5 +1,6 @@
 """What is wrong, what it costs and what mends it."""
 
+from datetime import date
 from enum import IntEnum
 from hashlib import sha256
 from typing import Literal
@@ -59,7 +60,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     discriminator: str = ""  # where a rule can fire twice on one subject
     hosts: tuple[Host, ...] = ()  # on which a VM has this fault
     layout: Layout | None = None  # on the first of them
-    status: Literal["new", "known"] | None = None
+    status: Literal["new", "known"] | None = None  # with a baseline, and in an audit
+    first_seen: date | None = None  # in an audit
 
     @property
     def subject(self) -> Subject:

@@ -72,7 +72,7 @@ class Host(Record, frozen=True, kw_only=True):
         """The host without who it is. Like hosts differ by a few MiB, so memory is rounded to GiB."""
         return replace(
             self, name="", id=None, vcenter=None, moid=None, datacenter=None, folder=None, origins=(),
-            defaults=frozenset(), twin=0, uuid=None, serial=None, cluster=None,
+            defaults=frozenset(), twin=0, background=False, uuid=None, serial=None, cluster=None,
             memory_mib=self.memory_mib and _whole_gib(self.memory_mib),
             node_memory_mib=self.node_memory_mib and tuple(map(_whole_gib, self.node_memory_mib)),
         )  # fmt: skip

@@ -27,7 +27,7 @@ class Layout(Struct, frozen=True, kw_only=True):
     guest_nodes: tuple[int, ...]  # NUMA nodes as the guest sees them
     clients: tuple[int, ...]  # groups of vCPUs that each run on one host node
     mapping: Mapping
-    decided_by: Step
+    decided_by: Step | None = None  # on ESXi
     confidence: Confidence
     reasons: tuple[str, ...]
     assumptions: tuple[str, ...] = ()

@@ -6,7 +6,9 @@ from msgspec import Struct
 
 from vmlint.model.origin import Location, Origin
 
-BOOKKEEPING = frozenset({"origins", "defaults", "twin"})  # the fields that are no facts, and are never stored
+BOOKKEEPING = frozenset(
+    {"origins", "defaults", "twin", "background"}
+)  # the fields that are no facts, and are never stored
 
 
 class Record(Struct, frozen=True, kw_only=True):
@@ -23,6 +25,7 @@ class Record(Struct, frozen=True, kw_only=True):
     origins: tuple[Origin, ...] = ()
     defaults: frozenset[str] = frozenset()  # fields filled in by default; a stated value overrides them in a merge
     twin: int = 0  # numbers the records that share an identity and yet cannot be one thing
+    background: bool = False  # out of scope, or from --context: it counts as load or as a host, and is not reported
 
     @property
     def identity(self) -> str:

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable
+from datetime import date, datetime
 
 from msgspec import Struct
 
 from vmlint.model.estate import Problem
-from vmlint.model.finding import Finding, Severity
+from vmlint.model.finding import Finding, Severity, Subject
 from vmlint.model.rule import Rule
 
 
@@ -14,6 +15,25 @@ class NotChecked(Struct, frozen=True):
     rule: str  # `*` for all
     missing: str
     subjects: int
+
+
+class Resolved(Struct, frozen=True):
+    """A finding of the baseline or of an earlier audit that is gone."""
+
+    rule: str
+    severity: Severity
+    subject: Subject
+    fingerprint: str
+    first_seen: date | None = None
+
+
+class TrendPoint(Struct, frozen=True):
+    """The totals of one complete audit."""
+
+    at: datetime
+    errors: int
+    warnings: int
+    infos: int
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -25,6 +45,9 @@ class Report(Struct, frozen=True, kw_only=True):
     vms: int
     hosts: int
     suppressed: int = 0
+    resolved: tuple[Resolved, ...] | None = None  # None without a baseline or an audit
+    trend: tuple[TrendPoint, ...] = ()  # in an audit: the oldest first, and this run last if it is complete
+    last_success: datetime | None = None  # when a run was last complete, this one included, if that is known
     page: Callable[[str], Rule]  # read only when a rule is shown
 
     @property

@@ -53,8 +53,8 @@ class Vm(Record, frozen=True, kw_only=True):
         """The VM without who and where it is. Thousands of VMs share a shape, and each shape is judged once."""
         return replace(
             self, name="", id=None, vcenter=None, moid=None, datacenter=None, folder=None, origins=(),
-            defaults=_NO_DEFAULTS, twin=0, address=None, host=None, cluster=None, pool=None, allowed_hosts=None,
-            tags=None, powered_on=None, template=None,
+            defaults=_NO_DEFAULTS, twin=0, background=False, address=None, host=None, cluster=None, pool=None,
+            allowed_hosts=None, tags=None, powered_on=None, template=None,
         )  # fmt: skip
 
     def changed(self, changes: Changes) -> Self:

@@ -32,7 +32,11 @@ _CONFIDENCE = {
 }
 
 
-def draw(placed: Placed, scene: Scene, display: Display) -> str:
+def draw(scene: Scene, display: Display) -> str:
+    return "\n\n".join(_vm(placed, scene, display) for placed in scene.vms)
+
+
+def _vm(placed: Placed, scene: Scene, display: Display) -> str:
     vm, layout, host = cast(EsxiVm, placed.vm), placed.layout, scene.hardware
     memory = f", {size(vm.memory_mib)}" if vm.memory_mib else ""
     hosts = listing((host.name for host in scene.hosts), 2)
