@@ -1,11 +1,16 @@
 """JSON Schemas from the annotations that the decoder reads, so that the two cannot drift apart."""
 
+from datetime import date
 from typing import Annotated, Any, Literal, get_args, get_origin
 
+import msgspec
 from msgspec import Struct, structs
 
+from vmlint.engine import baseline, catalogue, configuration
 from vmlint.formats import inventory
 from vmlint.formats.decoding import alternatives, fact_types
+from vmlint.model.config import ConfigFile, Globs
+from vmlint.model.host import Host
 from vmlint.model.platforms import VM_TYPES
 from vmlint.model.settings import Settings
 from vmlint.model.values import IdSet, Table
@@ -17,6 +22,7 @@ SIMPLE: dict[type, Schema] = {
     str: {"type": ["string", "number"]},
     bool: {"type": "boolean"},
     int: {"type": "integer", "minimum": 0},
+    date: {"type": "string", "format": "date"},
     float: {"type": "number"},
     IdSet: {"type": ["string", "integer", "array"]},
 }
@@ -60,7 +66,7 @@ def _inventory() -> Schema:
     schema["properties"]["vmlint"] = {"const": inventory.VERSION}
     for section, record in inventory.SECTIONS.items():
         kinds = dict.fromkeys(VM_TYPES.values()) if record is Vm else [record]
-        choices = [record_schema(kind, *inventory.unknown_marks(kind)) for kind in kinds]
+        choices = [record_schema(kind, *inventory.marks_of(kind)) for kind in kinds]
         schema["properties"][section] = {
             "type": "array",
             "items": choices[0] if len(choices) == 1 else {"anyOf": choices},
@@ -68,5 +74,22 @@ def _inventory() -> Schema:
     return {"$schema": DIALECT, "title": "A vmlint inventory or snapshot", **schema}
 
 
+def _config() -> Schema:
+    schema = record_schema(ConfigFile, ("$schema", str))
+    facts = record_schema(Host, ("host", Globs)) | {"required": ["host"]}
+    del facts["properties"]["name"]
+    rules = {"enum": list(catalogue.topics())}
+    properties = schema["properties"]
+    properties |= {"vmlint": {"const": configuration.VERSION}, "hosts": {"type": "array", "items": facts}}
+    properties["rules"]["propertyNames"] = properties["suppress"]["items"]["properties"]["rule"] = rules
+    return {"$schema": DIALECT, "title": "vmlint.yaml", **schema}
+
+
+def _baseline() -> Schema:
+    schema = msgspec.json.schema(baseline.Baseline)
+    header = {"vmlint": {"const": baseline.VERSION}, "kind": {"const": baseline.KIND}}
+    return {"$schema": DIALECT, "title": "A vmlint baseline", "required": list(header), "properties": header, **schema}
+
+
 def schemas() -> dict[str, Schema]:
-    return {"inventory": _inventory()}
+    return {"inventory": _inventory(), "config": _config(), "baseline": _baseline()}

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from vmlint.app import checking, laying_out, loading
-from vmlint.engine.policy import Policy
+from vmlint.model.config import Config, ConfiguredSource
 from vmlint.model.errors import VmlintError
 from vmlint.model.estate import Estate
 from vmlint.model.finding import Finding, Severity
@@ -29,13 +29,13 @@ __all__ = [
 
 def load(*sources: str | os.PathLike[str], host: str | None = None, workload: _Workload | None = None) -> Estate:
     """Read files and folders. What cannot be read is in the estate's `errors`, and is not raised."""
-    estate = loading.collect(loading.Sources(paths=[os.fspath(source) for source in sources], host=host))
-    return loading.with_workload(estate, workload)
+    paths = [ConfiguredSource(path=os.fspath(source)) for source in sources]
+    return loading.load(loading.Request(sources=paths, host=host, workload=workload))
 
 
 def check(estate: Estate, *, select: Iterable[str] = (), ignore: Iterable[str] = ()) -> Report:
     """Run the rules. A report without findings is a pass only if it is `complete`."""
-    return checking.check(estate, Policy(hidden=checking.hidden_rules(select, ignore)))
+    return checking.check(estate, checking.policy_of(Config(), select, ignore))
 
 
 def predict(estate: Estate, vm: str) -> dict[str, Layout]:

@@ -22,7 +22,7 @@ def folder(tmp_path):
         ([".", "--fail-on", "error"], 0, "1 warning"),
         ([".", "--select", "memory,resources"], 0, "no findings"),
         ([".", "--ignore", "vnuma"], 0, "no findings"),
-        ([".", "--vm", "web*"], 3, "no VM matches web*"),
+        ([".", "--vm", "web*"], 3, "in the scope of web*"),
         (["db.vmx"], 0, "--host sockets="),
         (["db.vmx", "--strict"], 3, "no layout could be predicted for db"),
         ([".", "absent.vmx"], 3, "warning[hot-add-hides-vnuma]"),

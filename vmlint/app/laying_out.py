@@ -18,7 +18,7 @@ def lay_out(estate: Estate, policy: Policy) -> Scenes:
     run = Run(estate, policy)
     scenes: dict[tuple[int, ...], Scene] = {}
     missing: Counter[str] = Counter()
-    for vm in estate.vms:
+    for vm in estate.subjects:
         site = run.placer.site(vm)
         try:
             if vm.unavailable:
@@ -30,8 +30,10 @@ def lay_out(estate: Estate, policy: Policy) -> Scenes:
                 scenes.setdefault(tuple(map(id, hosts)), Scene(hosts, hardware, [])).vms.append(Placed(vm, layout))
         except Unknown as unknown:
             missing[unknown.missing] += 1
-    if not estate.vms:
-        scenes = {(id(host),): Scene((host,), run.fleet.hardware(host), []) for host in estate.hosts}
+    if not estate.subjects:
+        scenes = {
+            (id(host),): Scene((host,), run.fleet.hardware(host), []) for host in estate.hosts if not host.background
+        }
     errors = (*estate.errors, *run.gaps())
     if missing and not scenes and not errors:
         errors = (Problem("vmlint", "no layout could be predicted"),)

@@ -9,13 +9,13 @@ from importlib import import_module
 from msgspec.structs import replace
 
 from vmlint.collectors.live import Endpoint, split_url
-from vmlint.model.config import LiveSource
+from vmlint.model.config import ConfiguredSource
 from vmlint.model.errors import UsageError
 from vmlint.model.estate import Estate
 from vmlint.model.scope import Scope
 
 
-def read_live(sources: Sequence[LiveSource], scope: Scope, tags: bool) -> Iterator[Estate]:
+def read_live(sources: Sequence[ConfiguredSource], scope: Scope, tags: bool) -> Iterator[Estate]:
     typed: dict[str, str] = {}
     endpoints = [(source, _endpoint(source, typed)) for source in sources]
     for source, endpoint in endpoints:
@@ -26,15 +26,15 @@ def read_live(sources: Sequence[LiveSource], scope: Scope, tags: bool) -> Iterat
         yield from (_excused(estate, source) for estate, (source, _) in zip(estates, bmcs, strict=True))
 
 
-def _excused(estate: Estate, source: LiveSource) -> Estate:
+def _excused(estate: Estate, source: ConfiguredSource) -> Estate:
     if not (source.optional and estate.errors):
         return estate
     notes = (f"An optional source could not be read: {error}" for error in estate.errors)
-    return replace(estate, errors=(), notes=(*estate.notes, *notes), partial=True)
+    return replace(estate, errors=(), notes=(*estate.notes, *notes), unread=(split_url(source.url or "")[0],))
 
 
-def _endpoint(source: LiveSource, typed: dict[str, str]) -> Endpoint:
-    url = source.vcenter or source.redfish or ""
+def _endpoint(source: ConfiguredSource, typed: dict[str, str]) -> Endpoint:
+    url = source.url or ""
     origin = split_url(url)[0]
     kind = "VCENTER" if source.vcenter else "REDFISH"
 

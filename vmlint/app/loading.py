@@ -1,76 +1,129 @@
-"""From sources to the estate that is judged: read, merge, then fill the gaps."""
+"""From sources to the estate that is judged: read, merge, add the context, fill the gaps, narrow."""
 
 from collections.abc import Collection, Sequence
-from fnmatch import fnmatchcase
+from datetime import UTC, datetime, timedelta
 from importlib import import_module
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from vmlint.collectors.context import on_context
 from vmlint.collectors.described import describe_host
-from vmlint.collectors.merge import merge_groups, merge_vms
+from vmlint.collectors.merge import merge_groups, merge_vms, overlay
 from vmlint.collectors.merge_hosts import merge_hosts
 from vmlint.collectors.paths import PathReader
-from vmlint.model.config import LiveSource
+from vmlint.engine.selection import narrowed, pruned, selects
+from vmlint.model.config import Config, ConfiguredSource
 from vmlint.model.errors import UsageError
 from vmlint.model.estate import Estate, Problem, joined
+from vmlint.model.host import Host
 from vmlint.model.scope import Scope
-from vmlint.model.vm import Workload
+from vmlint.model.vm import Vm, Workload
+from vmlint.topology.fleet import Fleet
 
 
-class Sources(Struct, frozen=True, kw_only=True):
-    paths: Sequence[str] = ()
-    live: Sequence[LiveSource] = ()
-    local: bool = False
+class Request(Struct, frozen=True, kw_only=True):
+    sources: Sequence[ConfiguredSource] = ()
+    context: Sequence[ConfiguredSource] = ()
+    config: Config = Config()
     scope: Scope = Scope()
-    tags: bool = False  # whether vCenter's are needed
     encoding: str | None = None
     host: str | None = None  # a name in the sources, or a description
+    workload: Workload | None = None
+    max_age: timedelta | None = None
     passed_over: Collection[str] = ()  # files that a folder's walk leaves out
 
 
-def collect(sources: Sources) -> Estate:
-    """What the sources say, and nothing more."""
-    if not (sources.paths or sources.live or sources.local):
-        raise UsageError("name a file or a folder to read, or - for standard input")
+def collect(request: Request) -> Estate:
+    """What the sources say, and nothing from the configuration."""
+    if request.context:
+        raise UsageError("--context: a snapshot holds only what its sources say; give this as a source")
+    return pruned(narrowed(_gather(request), request.scope))
+
+
+def load(request: Request) -> Estate:
+    estate = _filled(_gather(request), request)
+    if estate.before:
+        estate = replace(estate, before=_filled(estate.before, request))
+    return narrowed(estate, request.scope)
+
+
+def _gather(request: Request) -> Estate:
+    described = describe_host(request.host) if request.host and "=" in request.host else None
+    if not (request.sources or request.context or described):
+        raise UsageError("name a file or a folder to read, or list `sources` in vmlint.yaml")
     try:
-        b"a ".decode(sources.encoding or "ascii", errors="ignore")
+        b"a ".decode(request.encoding or "ascii", errors="ignore")
     except (LookupError, UnicodeError):
-        raise UsageError(f"--encoding: no text encoding is called {sources.encoding}") from None
-    described = describe_host(sources.host) if sources.host and "=" in sources.host else None
-    reader = PathReader(sources.encoding, sources.passed_over)
-    parts = [reader.read(sources.paths)]
-    if sources.live:
+        raise UsageError(f"--encoding: no text encoding is called {request.encoding}") from None
+    context_paths = [source.path for source in request.context if source.path]
+    estate = _read(request.sources, replace(request, passed_over=[*request.passed_over, *context_paths]))
+    if request.context:
+        estate = on_context(estate, _read(request.context, replace(request, scope=Scope())))
+    if described and estate.is_empty and request.sources:  # that it has no fault is no pass for empty sources
+        described = replace(described, background=True)
+    if estate.before:
+        estate = replace(estate, before=_with_default_host(estate.before, request.host, described))
+    return _aged(_with_default_host(estate, request.host, described), request.max_age)
+
+
+def _with_default_host(estate: Estate, name: str | None, described: Host | None) -> Estate:
+    if not described:
+        return replace(estate, default_host=name or estate.default_host)
+    others = (host for host in estate.hosts if host.name != described.name)
+    return replace(estate, hosts=(*others, described), default_host=described.name)
+
+
+def _read(sources: Sequence[ConfiguredSource], request: Request) -> Estate:
+    reader = PathReader(request.encoding, [*request.passed_over, *filter(None, [request.config.path])])
+    parts = [reader.read(source.path for source in sources if source.path)]
+    if live := [source for source in sources if source.url]:
         from vmlint.app.live_sources import read_live
 
-        parts += read_live(sources.live, sources.scope, sources.tags)
-    if sources.local:
+        parts += read_live(live, request.scope, request.config.uses_tags)
+    if any(source.local for source in sources):
         parts.append(import_module("vmlint.collectors.local").collect())
     estate = merge_hosts(joined(parts))
     estate = replace(
-        estate, vms=merge_vms(estate.vms), clusters=merge_groups(estate.clusters), pools=merge_groups(estate.pools)
+        estate,
+        vms=merge_vms(estate.vms),
+        clusters=merge_groups(estate.clusters),
+        pools=merge_groups(estate.pools),
+        roots=tuple(filter(None, (source.path or source.url for source in sources))),
     )
-    estate = reader.link(estate)
-    if described:
-        others = (host for host in estate.hosts if host.name != described.name)
-        return replace(estate, hosts=(*others, described), default_host=described.name)
-    return replace(estate, default_host=sources.host or estate.default_host)
+    return reader.link(estate)
 
 
-def with_workload(estate: Estate, workload: Workload | None) -> Estate:
-    if workload is None:
+def _aged(estate: Estate, max_age: timedelta | None) -> Estate:
+    if max_age is None:
         return estate
-    return replace(estate, vms=tuple(vm if vm.workload else replace(vm, workload=workload) for vm in estate.vms))
-
-
-def narrowed(estate: Estate, globs: Sequence[str]) -> Estate:
-    """The VMs whose names match. A name such as `db[1]` also matches itself."""
-    if not globs:
+    if estate.collected_at is None:
+        return replace(estate, notes=(*estate.notes, "--max-age had no effect: no source is a dated snapshot."))
+    if (age := datetime.now(UTC) - estate.collected_at) <= max_age:
         return estate
-    patterns = [glob.lower() for glob in globs]
-    vms = tuple(
-        vm for vm in estate.vms if any(vm.name.lower() == p or fnmatchcase(vm.name.lower(), p) for p in patterns)
+    hours = age / timedelta(hours=1)
+    message = f"a snapshot is too old: it was collected on {estate.collected_at:%Y-%m-%d}, {hours:,.0f} hours ago"
+    return replace(estate, errors=(*estate.errors, Problem("--max-age", message)))
+
+
+def _filled(estate: Estate, request: Request) -> Estate:
+    """The configuration supplies only what the sources lack, and its first match wins."""
+    config = request.config
+    if not (config.hosts or config.workloads or request.workload):
+        return estate
+    fleet = Fleet(estate)
+
+    def host_with_facts(host: Host) -> Host:
+        filled = host
+        for selector, facts in config.hosts:
+            if selects(selector, host, fleet):
+                filled = overlay(filled, replace(facts, name=host.name, background=host.background))
+        return filled
+
+    def vm_with_workload(vm: Vm) -> Vm:
+        chosen = (choice.workload for choice in config.workloads if selects(choice, vm, fleet))
+        return vm if vm.workload else replace(vm, workload=next(chosen, request.workload))
+
+    return replace(
+        estate, hosts=tuple(map(host_with_facts, estate.hosts)), vms=tuple(map(vm_with_workload, estate.vms))
     )
-    if vms:
-        return replace(estate, vms=vms)
-    return Estate(errors=(*estate.errors, Problem("--vm", f"nothing to check: no VM matches {', '.join(globs)}")))

@@ -2,21 +2,25 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable, Collection, Sequence
+from datetime import timedelta
 from typing import Annotated, Any, cast, get_args
 
 from msgspec import Struct, structs
 from typer import Argument, Option
 
 from vmlint.app import checking, loading
+from vmlint.engine import configuration
 from vmlint.engine.policy import Policy
-from vmlint.model.config import LiveSource
+from vmlint.model.config import Config, ConfiguredSource
 from vmlint.model.errors import UsageError
 from vmlint.model.estate import Estate
 from vmlint.model.finding import Severity
 from vmlint.model.scope import Scope
 from vmlint.model.vm import Workload
 from vmlint.model.words import suggestion
+from vmlint.reporters import FORMATS
 
 
 class Group(Struct, frozen=True):
@@ -67,10 +71,12 @@ Outputs = Annotated[
     list[str] | None,
     _option("-o", "--output", metavar="[F=]FILE", help="Also write this file, in the format of its extension or F."),
 ]
+ReportFormat = Annotated[str, Option("--format", metavar="F", help=f"{', '.join(FORMATS)}.")]
+Verbose = Annotated[bool, _option("--verbose", "-v", help="Show every finding in full, infos and known ones too.")]
 Strict = Annotated[bool, _option("--strict", help="A VM whose layout cannot be predicted makes the run incomplete.")]
 
 
-class Inputs(Group, frozen=True):
+class Inputs(Group, frozen=True, dict=True):
     sources: Annotated[
         list[str] | None, Argument(help="Files and folders; - is standard input.", show_default=False)
     ] = None
@@ -101,6 +107,21 @@ class Inputs(Group, frozen=True):
         str | None, _source("--workload", metavar="W", help=f"For VMs that have none: {', '.join(get_args(Workload))}.")
     ] = None
     vm: Annotated[list[str] | None, _scope("--vm", help="Only VMs with such a name.")] = None
+    context: Annotated[
+        list[str] | None,
+        _source(
+            "--context",
+            metavar="SOURCE",
+            help="The present estate, as files or a vCenter's URL. "
+            "Only what the other sources introduce or worsen is reported.",
+        ),
+    ] = None
+    max_age: Annotated[
+        str | None, _source("--max-age", metavar="36h", help="An older snapshot makes the run incomplete.")
+    ] = None
+    config: Annotated[
+        str | None, _source("--config", metavar="FILE", help="By default the nearest vmlint.yaml, from here upwards.")
+    ] = None
     only_host: Annotated[list[str] | None, _scope("--only-host", help="Only such hosts, and their VMs.")] = None
     cluster: Annotated[list[str] | None, _scope("--cluster", help="Only such clusters.")] = None
     folder: Annotated[list[str] | None, _scope("--folder", help="Only VMs in or below such a vCenter folder.")] = None
@@ -110,34 +131,63 @@ class Inputs(Group, frozen=True):
     ] = None
     debug: Annotated[bool, _option("--debug", help="Show the traceback of a crash.")] = False
 
+    @functools.cached_property
+    def configuration(self) -> Config:
+        return configuration.read(self.config or configuration.find())
+
     def collect(self, passed_over: Sequence[str] = ()) -> Estate:
-        trust = LiveSource(ca_file=self.ca_file, thumbprint=self.thumbprint, insecure=self.insecure)
-        live = [structs.replace(trust, vcenter=url) for url in self.vcenter or ()]
-        live += [structs.replace(trust, redfish=url) for url in self.redfish or ()]
-        scope = Scope(
-            vms=tuple(self.vm or ()),
-            hosts=tuple(self.only_host or ()),
-            clusters=tuple(self.cluster or ()),
-            folders=tuple(self.folder or ()),
-            datacenters=tuple(self.datacenter or ()),
-        )
-        sources = loading.Sources(
-            paths=self.sources or (),
-            live=live,
-            local=self.local,
-            scope=scope,
+        return loading.collect(self._request(passed_over))
+
+    def load(self, passed_over: Sequence[str] = ()) -> Estate:
+        return loading.load(self._request(passed_over))
+
+    def policy(self, select: Sequence[str] = (), ignore: Sequence[str] = ()) -> Policy:
+        return structs.replace(checking.policy_of(self.configuration, select, ignore), debug=self.debug)
+
+    def _request(self, passed_over: Sequence[str]) -> loading.Request:
+        sources = [
+            *(ConfiguredSource(path=path) for path in self.sources or ()),
+            *(ConfiguredSource(vcenter=url) for url in self.vcenter or ()),
+            *(ConfiguredSource(redfish=url) for url in self.redfish or ()),
+            *([ConfiguredSource(local=True)] if self.local else []),
+        ]
+        context = [
+            ConfiguredSource(vcenter=given) if "://" in given else ConfiguredSource(path=given)
+            for given in self.context or ()
+        ]
+        return loading.Request(
+            sources=list(map(self._trusted, sources or self.configuration.sources)),
+            context=list(map(self._trusted, context)),
+            config=self.configuration,
+            scope=Scope(
+                vms=tuple(self.vm or ()),
+                hosts=tuple(self.only_host or ()),
+                clusters=tuple(self.cluster or ()),
+                folders=tuple(self.folder or ()),
+                datacenters=tuple(self.datacenter or ()),
+            ),
             encoding=self.encoding,
             host=self.host,
+            workload=cast(Workload, choose("--workload", self.workload, get_args(Workload))) if self.workload else None,
+            max_age=_duration(self.max_age) if self.max_age else None,
             passed_over=passed_over,
         )
-        return loading.narrowed(loading.collect(sources), self.vm or ())
 
-    def load(self) -> Estate:
-        workload = self.workload and choose("--workload", self.workload, get_args(Workload))
-        return loading.with_workload(self.collect(), cast(Workload | None, workload))
+    def _trusted(self, source: ConfiguredSource) -> ConfiguredSource:
+        """A URL takes its login and certificate from its entry in the configuration, and else from the options."""
+        if not source.url:
+            return source
+        bare = source.url.rstrip("/")
+        source = next((entry for entry in self.configuration.sources if (entry.url or "").rstrip("/") == bare), source)
+        if source.ca_file or source.thumbprint or source.insecure:
+            return source
+        return structs.replace(source, ca_file=self.ca_file, thumbprint=self.thumbprint, insecure=self.insecure)
 
-    def policy(self) -> Policy:
-        return Policy(debug=self.debug)
+
+def _duration(text: str) -> timedelta:
+    if not (match := re.fullmatch(r"(\d{1,6}(?:\.\d+)?)\s*([smhdw])", text.strip().lower())):
+        raise UsageError(f"--max-age: {text} is no duration such as 90m, 36h or 7d")
+    return timedelta(seconds=float(match[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}[match[2]])
 
 
 class Rules(Group, frozen=True):
@@ -152,9 +202,8 @@ class Rules(Group, frozen=True):
     strict: Strict = False
 
     def policy(self, inputs: Inputs) -> Policy:
-        return Policy(
-            hidden=checking.hidden_rules(self.select or (), self.ignore or ()), strict=self.strict, debug=inputs.debug
-        )
+        policy = inputs.policy(self.select or (), self.ignore or ())
+        return structs.replace(policy, strict=self.strict, fail_on=self.threshold)
 
     @property
     def threshold(self) -> Severity | None:

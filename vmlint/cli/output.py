@@ -11,10 +11,12 @@ from typing import NoReturn
 
 import typer
 
+from vmlint import reporters
 from vmlint.cli.options import choose
 from vmlint.formats.atomic import write_atomically
 from vmlint.model.errors import UsageError
 from vmlint.model.estate import Estate, Problem
+from vmlint.model.report import Report
 from vmlint.reporters.terminal import Display, plain
 
 TEXT_OR_JSON = {"text": (".txt", ".text"), "json": (".json",)}
@@ -63,13 +65,15 @@ class Destinations:
         self._form = form and choose("--format", form, formats)
         self.files = {path: form for form, path in (_destination(output, formats) for output in outputs or ())}
 
-    def protect(self, estate: Estate) -> None:
+    def protect(self, estate: Estate, *others: str | Path | None) -> None:
         """Refuse to write over a file that was read."""
-        if existing := [path for path in self.files if os.path.isfile(path)]:
-            read = set(map(os.path.realpath, estate.files))
-            for path in existing:
-                if os.path.realpath(path) in read:
-                    raise UsageError(f"-o: {path} is one of the sources, and would be overwritten")
+        read = {os.path.realpath(path) for path in (*estate.files, *others) if path} if self.files else set()
+        for path in self.files:
+            if os.path.realpath(path) in read:
+                raise UsageError(f"-o: {path} is one of the inputs, and would be overwritten")
+
+    def report(self, report: Report, verbose: bool) -> list[Problem]:
+        return self.deliver(lambda form, display: reporters.render(form, report, display), verbose)
 
     def deliver(self, render: Callable[[str, Display], str], verbose: bool = False) -> list[Problem]:
         problems = []

@@ -29,7 +29,8 @@ def overlay(strong: R, weak: R) -> R:
         elif given:
             facts[name] = getattr(given[0], name)
             defaults.add(name)
-    return replace(strong, **facts, defaults=frozenset(defaults), origins=strong.origins + weak.origins)
+    facts |= {"origins": strong.origins + weak.origins, "background": strong.background and weak.background}
+    return replace(strong, **facts, defaults=frozenset(defaults))
 
 
 def _combine(strong: Any, weak: Any) -> Any:

@@ -68,6 +68,8 @@ class PathReader:
         while pending:
             path = pending.pop()
             with self._reporting(path):
+                if path != root and self._passed_over and os.path.realpath(path) in self._passed_over:
+                    continue
                 if os.path.isdir(path):
                     pending += self._enter(path) if self._is_new(path) else []
                 elif (path == root or self._is_source(path)) and self._is_new(path):
@@ -76,8 +78,6 @@ class PathReader:
 
     def _is_source(self, path: str) -> bool:
         """A pipe or a device in a folder could block for ever; a dead link is an error only if it claims to be a VM."""
-        if self._passed_over and os.path.realpath(path) in self._passed_over:
-            return False
         return os.path.isfile(path) or (path.lower().endswith((".vmx", ".vmtx")) and not os.path.exists(path))
 
     def _enter(self, folder: str) -> list[str]:

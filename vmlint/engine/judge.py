@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from vmlint.checks.registry import Fault, GroupCase, VmCase, all_checks
 from vmlint.engine.policy import Policy
 from vmlint.model.errors import Unknown
+from vmlint.model.finding import computed_loss
 from vmlint.model.vm import Vm
 from vmlint.topology.fleet import Placement
 from vmlint.topology.hardware import Hardware
@@ -109,9 +110,5 @@ def fits(case: VmCase) -> bool:
 def _worse(a: Ruling, b: Ruling) -> Ruling:
     if a.fault.severity != b.fault.severity:
         return a if a.fault.severity > b.fault.severity else b
-    worse, other = (b, a) if _loss(b.fault) > _loss(a.fault) else (a, b)
+    worse, other = (b, a) if computed_loss(b.fault.impacts) > computed_loss(a.fault.impacts) else (a, b)
     return worse._replace(hardware=tuple(dict.fromkeys(worse.hardware + other.hardware)))
-
-
-def _loss(fault: Fault) -> float:
-    return max((impact.percent or 0 for impact in fault.impacts if impact.basis == "computed"), default=0)

@@ -11,6 +11,7 @@ from vmlint.model.vm import Vm
 from vmlint.model.words import suggestion
 from vmlint.topology.fleet import Fleet, Placement
 from vmlint.topology.hardware import Hardware
+from vmlint.topology.pools import owner_of
 
 
 class Site(NamedTuple):
@@ -54,11 +55,12 @@ class Placer:
     def _place(self, vm: Vm) -> Site:
         fleet = self._fleet
         pool = fleet.pool_directory.find(vm.pool, vm)
-        if host := fleet.host_of(vm) or (pool and fleet.host_directory.find(pool.host, pool)):
+        owner = pool and owner_of(pool, fleet)
+        if host := fleet.host_of(vm) or (owner if isinstance(owner, Host) else None):
             if host.unavailable:
                 return _nowhere(f"the facts of a host that is {host.unavailable}")
             return self._on(vm, host)
-        cluster = fleet.cluster_of(vm) or (pool and fleet.cluster_of(pool))
+        cluster = fleet.cluster_of(vm) or (owner if isinstance(owner, Cluster) else None)
         if cluster and fleet.members(cluster):
             return self._on(vm, cluster)
         if self._default and (site := self._on(vm, self._default)).placement.candidates:

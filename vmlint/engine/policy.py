@@ -5,7 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from vmlint.model.config import Suppression
 from vmlint.model.finding import Severity
+from vmlint.model.origin import Location
 
 
 class Policy(Struct, frozen=True, kw_only=True):
@@ -14,5 +16,7 @@ class Policy(Struct, frozen=True, kw_only=True):
     hidden: frozenset[str] = frozenset()  # rules that are not reported
     severities: Mapping[str, Severity] = {}
     params: Mapping[str, Mapping[str, Any]] = {}
+    suppressions: tuple[tuple[Suppression, Location], ...] = ()
+    fail_on: Severity | None = Severity.WARNING
     strict: bool = False  # a VM without a predicted layout makes the run incomplete
     debug: bool = False  # a rule's crash is raised, not reported

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from msgspec.structs import astuple
+
 from vmlint.checks.registry import VmCase
 from vmlint.engine import catalogue
 from vmlint.engine.judge import Judge, Ruling, Verdict
@@ -28,22 +30,30 @@ class Run:
     def __init__(self, estate: Estate, policy: Policy, last_resort: Sequence[Host] | None = None) -> None:
         self.estate, self.policy = estate, policy
         self.fleet = Fleet(estate)
+        if last_resort is None and estate.before:  # the context's hosts serve only the VMs that resolve to them
+            last_resort = [host for host in estate.hosts if not host.background]
         self.placer = Placer(self.fleet, last_resort)
         self.judge = Judge(policy)
+        self._unchecked: dict[int, dict[str, str]] = {}
+
+    def was_checked(self, record: Record, rule: str) -> bool:
+        """After `report`."""
+        return not self._unchecked.get(id(record), {}).keys() & {rule, ALL_RULES}
 
     def cases(self, vm: Vm) -> list[VmCase]:
         return self.judge.cases(vm.shape(), self.placer.site(vm).placement)
 
-    def report(self) -> Report:
+    def report(self, with_background: bool = False) -> Report:
         estate, hidden = self.estate, self.policy.hidden
         findings: list[Finding] = []
         unchecked: Counter[tuple[str, str]] = Counter()
         crashes: dict[str, Problem] = {}
-        for record, verdict, site in self._verdicts():
+        for record, verdict, site in self._verdicts(with_background):
             for (rule, _), ruling in verdict.rulings.items():
-                if rule not in hidden:
+                if rule not in hidden and (with_background or not (ruling.fault.subject or record).background):
                     findings.append(self._finding(rule, ruling, record, site))
-            if verdict.unchecked:
+            if verdict.unchecked and not record.background:
+                self._unchecked[id(record)] = verdict.unchecked
                 unchecked.update(verdict.unchecked.items())
             for rule, error in verdict.crashes.items():
                 crashes.setdefault(
@@ -58,13 +68,16 @@ class Run:
             errors=(*estate.errors, *(crash for rule, crash in crashes.items() if rule not in hidden), *self.gaps()),
             notes=self.notes(),
             skipped=estate.skipped,
-            vms=len(estate.vms),
-            hosts=len(estate.hosts),
+            vms=len(estate.subjects),
+            hosts=sum(not host.background for host in estate.hosts) or len(estate.hosts),
+            fail_on=self.policy.fail_on,
             page=catalogue.page,
         )
 
-    def _verdicts(self) -> Iterator[tuple[Record, Verdict, Site | None]]:
+    def _verdicts(self, with_background: bool) -> Iterator[tuple[Record, Verdict, Site | None]]:
         for record in (*self.estate.vms, *self.estate.hosts):
+            if record.background and not with_background:
+                continue
             if record.unavailable:
                 missing = f"the facts of a {'VM' if record.kind == 'vm' else 'host'} that is {record.unavailable}"
                 yield record, Verdict({}, {ALL_RULES: missing}, {}), None
@@ -78,17 +91,16 @@ class Run:
     def gaps(self) -> Iterator[Problem]:
         """Why the run is incomplete, though every source was read."""
         estate = self.estate
-        if not (estate.vms or estate.hosts or estate.errors or estate.may_be_empty):
-            skipped = f" ({count(len(estate.skipped), 'file')} of no known format)" if estate.skipped else ""
-            yield Problem("vmlint", f"nothing to check: the sources hold no VM and no host{skipped}")
-        if self.policy.strict and (names := [vm.name for vm in estate.vms if not self._is_predicted(vm)]):
+        if estate.is_empty:
+            yield nothing_to_check(estate)
+        if self.policy.strict and (names := [vm.name for vm in estate.subjects if not self._is_predicted(vm)]):
             yield Problem("--strict", f"no layout could be predicted for {listing(names)}")
 
     def _is_predicted(self, vm: Vm) -> bool:
         return vm.is_managed or (not vm.unavailable and all(map(layout_if_known, self.cases(vm))))
 
     def notes(self) -> tuple[str, ...]:
-        vms = self.estate.vms
+        vms = self.estate.subjects
         if self.estate.default_host and vms and not any(self.placer.site(vm).by_default for vm in vms):
             unused = (
                 "--host placed no VM: it serves only VMs of its hypervisor that have no host or cluster in the sources."
@@ -122,6 +134,14 @@ class Run:
             hosts=tuple(hosts),
             layout=layout_if_known(ruling.case) if site else None,
         )
+
+
+def nothing_to_check(estate: Estate) -> Problem:
+    if estate.scope:
+        globs = listing(glob for globs in astuple(estate.scope) for glob in globs)
+        return Problem("vmlint", f"nothing to check: no VM and no host is in the scope of {globs}")
+    skipped = f" ({count(len(estate.skipped), 'file')} of no known format)" if estate.skipped else ""
+    return Problem("vmlint", f"nothing to check: the sources hold no VM and no host{skipped}")
 
 
 def layout_if_known(case: VmCase) -> Layout | None:

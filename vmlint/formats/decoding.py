@@ -4,7 +4,8 @@ Decoders follow from the type annotations, so a new field of a record needs no c
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from datetime import date
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -36,14 +37,14 @@ class Invalid(Exception):
 
 
 class _Expected(Invalid):
-    def __init__(self, expected: str, value: object) -> None:
-        self.expected = expected
+    def __init__(self, expected: str, value: object, hint: str = "") -> None:
+        self.expected, self.hint = expected, hint
         self.got = {dict: "keys and values", list: "a list", NoneType: "nothing"}.get(type(value)) or f"{value!r:.40}"
         super().__init__("")
 
     def __str__(self) -> str:
         key = next((step for step in reversed(self.pointer) if isinstance(step, str)), "this")
-        return f"{key} must be {self.expected}, not {self.got}"
+        return f"{key} must be {self.expected}, not {self.got}{self.hint}"
 
 
 @cache
@@ -78,7 +79,14 @@ def decoder(annotation: Any, scale: int = 1) -> Decoder:
         return _struct(annotation)
     if issubclass(annotation, Settings):
         return _settings(annotation)
-    simple: dict[type, Decoder] = {str: _text, bool: _flag, float: _real, IdSet: _ids, int: _whole(0, 2**63, scale)}
+    simple: dict[type, Decoder] = {
+        str: _text,
+        bool: _flag,
+        float: _real,
+        date: _date,
+        IdSet: _ids,
+        int: _whole(0, 2**63, scale),
+    }
     return simple[annotation]
 
 
@@ -138,6 +146,13 @@ def _flag(value: Any) -> bool:
     return flag
 
 
+def _date(value: Any) -> date:
+    try:
+        return date.fromisoformat(str(value).strip())
+    except ValueError:
+        raise _Expected("a date such as 2030-06-30", value) from None
+
+
 def _real(value: Any) -> float:
     try:
         if type(value) in (int, float, str) and math.isfinite(number := float(value)):
@@ -177,30 +192,38 @@ def _choice(words: tuple[str, ...]) -> Decoder:
             return str(value)
         if (word := str(value).strip().lower().replace(" ", "-").replace("_", "-")) in words:
             return word
-        raise _Expected(listing(words, len(words), "or"), value)
+        nearest = suggestion(word, words) if type(value) is str else ""
+        raise _Expected(listing(words, len(words), "or"), value, f"; {nearest}" if nearest.endswith("?") else "")
 
     return decode
 
 
 def _any_of(decoders: list[Decoder]) -> Decoder:
     def decode(value: Any) -> Any:
-        expected = []
+        failures = []
         for attempt in decoders:
             try:
                 return attempt(value)
             except _Expected as error:
-                expected.append(error.expected)
-        raise _Expected(" or ".join(expected), value)
+                if error.pointer:  # it is of this kind, and wrong within
+                    raise
+                failures.append(error)
+        raise _Expected(
+            " or ".join(error.expected for error in failures), value, "".join(error.hint for error in failures)
+        )
 
     return decode
 
 
-def _each(decode: Decoder, items: Any) -> Any:
-    for key, value in items:
-        try:
-            yield key, decode(value)
-        except Invalid as error:
-            raise error.within(key) from None
+def decode_at(key: str | int, decode: Decoder, value: Any) -> Any:
+    try:
+        return decode(value)
+    except Invalid as error:
+        raise error.within(key) from None
+
+
+def _each(decode: Decoder, items: Iterable[tuple[Any, Any]]) -> Iterator[tuple[Any, Any]]:
+    return ((key, decode_at(key, decode, value)) for key, value in items)
 
 
 def _list(decode_item: Decoder) -> Decoder:
@@ -247,7 +270,7 @@ def encode(value: Any) -> Any:
     if isinstance(value, Struct):
         facts = ((name, getattr(value, name)) for name in fact_types(type(value)))
         return {name: encode(fact) for name, fact in facts if fact is not None}
-    if isinstance(value, IdSet):
+    if isinstance(value, IdSet | date):
         return str(value)
     if isinstance(value, tuple):
         return [encode(item) for item in value]

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from vmlint.formats.decoding import Invalid, decoder, encode, fact_types, facts_decoder
+from vmlint.formats.decoding import Invalid, decode_at, decoder, encode, fact_types, facts_decoder
 from vmlint.formats.document import Document, DocumentOrigin
 from vmlint.model import settings as keys
 from vmlint.model.cluster import Cluster, Pool
@@ -18,6 +18,7 @@ from vmlint.model.host import EsxiVersion, Host
 from vmlint.model.origin import Origin
 from vmlint.model.platforms import VM_TYPES
 from vmlint.model.record import Record
+from vmlint.model.scope import Scope
 from vmlint.model.values import Table, canonical_id
 from vmlint.model.vm import Hypervisor, Vm
 
@@ -43,6 +44,8 @@ class Header(Struct, frozen=True, kw_only=True):
     collected_at: str | None = None
     default_host: str | None = None
     may_be_empty: bool = False
+    partial: bool = False  # an optional source could not be read
+    scope: Scope | None = None
     notes: tuple[str, ...] = ()
     errors: tuple[Problem, ...] = ()
 
@@ -53,9 +56,11 @@ def defaults_of(record: type[Record]) -> dict[str, Any]:
     return {name: value for name, value in _DEFAULTS.get(record.kind, {}).items() if name in fact_types(record)}
 
 
-def unknown_marks(record: type[Record]) -> tuple[tuple[str, Any], ...]:
+def marks_of(record: type[Record]) -> tuple[tuple[str, Any], ...]:
+    """The keys of a record that are about its facts, and no facts themselves."""
     names = tuple(defaults_of(record))
-    return (("unknown", tuple[Literal[names], ...]),) if names else ()  # type: ignore[valid-type]
+    unknown = [("unknown", tuple[Literal[names], ...])] if names else []  # type: ignore[valid-type]
+    return (*unknown, ("background", bool))
 
 
 def check_version(data: Any, supported: int, what: str) -> None:
@@ -63,7 +68,7 @@ def check_version(data: Any, supported: int, what: str) -> None:
     stated = data.get("vmlint") if isinstance(data, dict) else None
     if stated is None:
         raise Invalid(f"{what} must begin with `vmlint: {supported}`")
-    if not 1 <= (version := _at("vmlint", decoder(int), stated)) <= supported:
+    if not 1 <= (version := decode_at("vmlint", decoder(int), stated)) <= supported:
         raise Invalid(
             f"{what} has format version {version}, but this vmlint reads up to {supported}; upgrade it", "vmlint"
         )
@@ -76,7 +81,7 @@ def read(document: Document, path: str) -> Estate:
         spelt = {key.lower(): key for key in document.data}
         rest = {key: value for key, value in document.data.items() if key.lower() not in (*SECTIONS, "$schema")}
         header = Header(**facts_decoder(Header, *((section, str) for section in SECTIONS))(rest))
-        collected_at = header.collected_at and _at("collected_at", _moment, header.collected_at)
+        collected_at = header.collected_at and decode_at("collected_at", _moment, header.collected_at)
     except Invalid as error:
         raise SourceError(str(error), document.line(error.pointer)) from None
     errors = list(header.errors)
@@ -103,14 +108,9 @@ def read(document: Document, path: str) -> Estate:
         default_host=header.default_host,
         collected_at=collected_at or None,
         may_be_empty=header.may_be_empty,
+        unread=(path,) if header.partial else (),
+        scope=header.scope or Scope(),
     )
-
-
-def _at(key: str, decode: Any, value: Any) -> Any:
-    try:
-        return decode(value)
-    except Invalid as error:
-        raise error.within(key) from None
 
 
 def _moment(text: str) -> datetime:
@@ -123,7 +123,7 @@ def _moment(text: str) -> datetime:
 
 @cache
 def _reader(record: type[Record]) -> Any:
-    return facts_decoder(record, *unknown_marks(record))
+    return facts_decoder(record, *marks_of(record))
 
 
 @cache
@@ -134,7 +134,7 @@ def _filled(record: type[Record], absent: tuple[str, ...]) -> dict[str, Any]:
 def decode_record(record: type[Record], data: Any, origin: Origin) -> Any:
     if record is Vm:
         stated = isinstance(data, dict) and data.get("hypervisor")
-        hypervisor = _at("hypervisor", decoder(Hypervisor), stated) if stated else "esxi"
+        hypervisor = decode_at("hypervisor", decoder(Hypervisor), stated) if stated else "esxi"
         if hypervisor not in VM_TYPES:
             raise Invalid(f"VMs on {hypervisor} are not supported", "hypervisor")
         record = VM_TYPES[hypervisor]
@@ -210,6 +210,8 @@ def snapshot(estate: Estate) -> dict[str, Any]:
         collected_at=collected_at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         default_host=estate.default_host,
         may_be_empty=estate.may_be_empty,
+        partial=bool(estate.unread),
+        scope=estate.scope or None,
         notes=estate.notes,
         errors=estate.errors,
     )
@@ -223,4 +225,4 @@ def _encode_record(record: Record) -> dict[str, Any]:
     if isinstance(record, Vm):
         data = {name: fact for name, fact in data.items() if (name, fact) not in _GOES_WITHOUT_SAYING}
     unknown = [name for name in defaults if getattr(record, name) is None]
-    return data | {"unknown": unknown} if unknown else data
+    return data | {key: mark for key, mark in (("unknown", unknown), ("background", record.background)) if mark}

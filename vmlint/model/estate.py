@@ -36,14 +36,22 @@ class Estate(Struct, frozen=True, kw_only=True):
     default_host: str | None = None  # the host or cluster where VMs without one will run
     collected_at: datetime | None = None  # of the oldest snapshot
     may_be_empty: bool = False  # a source says that there is rightly nothing to check
-    partial: bool = False  # an optional source failed: the run is complete, but what is absent is not gone
+    unread: tuple[str, ...] = ()  # optional sources that failed: what they would have shown is not gone
+    roots: tuple[str, ...] = ()  # the paths and URLs that were given
     scope: Scope = Scope()  # to which it was narrowed
     files: Mapping[str, Stamp] = {}  # those that were read, by the path as given
+    before: "Estate | None" = None  # with --context: the present state, which the other sources change
 
     @property
     def subjects(self) -> list[Vm]:
         """The VMs that the run is about."""
         return [vm for vm in self.vms if not vm.background]
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is nothing to check, and no reason for that."""
+        records = chain(self.vms, self.hosts)
+        return all(record.background for record in records) and not (self.errors or self.may_be_empty)
 
 
 def joined(estates: Iterable[Estate]) -> Estate:
@@ -60,7 +68,7 @@ def joined(estates: Iterable[Estate]) -> Estate:
         default_host=next((part.default_host for part in parts if part.default_host), None),
         collected_at=min((part.collected_at for part in parts if part.collected_at), default=None),
         may_be_empty=any(part.may_be_empty for part in parts),
-        partial=any(part.partial for part in parts),
+        unread=tuple(chain.from_iterable(part.unread for part in parts)),
         scope=next((part.scope for part in parts if part.scope), Scope()),
         files={path: stamp for part in parts for path, stamp in part.files.items()},
     )

@@ -30,6 +30,11 @@ class Impact(Struct, frozen=True):
     source: str | None = None
 
 
+def computed_loss(impacts: tuple[Impact, ...]) -> float:
+    """The largest computed impact, in percent."""
+    return max((impact.percent or 0 for impact in impacts if impact.basis == "computed"), default=0)
+
+
 class Fix(Struct, frozen=True):
     """Advice; with `changes`, also something that can be applied."""
 
@@ -66,6 +71,10 @@ class Finding(Struct, frozen=True, kw_only=True):
     @property
     def subject(self) -> Subject:
         return Subject(self.record.kind, self.record.name, self.record.identity)
+
+    @property
+    def loss(self) -> float:
+        return computed_loss(self.impacts)
 
     @property
     def fingerprint(self) -> str:

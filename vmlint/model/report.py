@@ -45,6 +45,7 @@ class Report(Struct, frozen=True, kw_only=True):
     vms: int
     hosts: int
     suppressed: int = 0
+    fail_on: Severity | None = Severity.WARNING
     resolved: tuple[Resolved, ...] | None = None  # None without a baseline or an audit
     trend: tuple[TrendPoint, ...] = ()  # in an audit: the oldest first, and this run last if it is complete
     last_success: datetime | None = None  # when a run was last complete, this one included, if that is known
@@ -53,6 +54,10 @@ class Report(Struct, frozen=True, kw_only=True):
     @property
     def complete(self) -> bool:
         return not self.errors
+
+    def fails(self, finding: Finding) -> bool:
+        """Whether the finding makes the exit code 1."""
+        return self.fail_on is not None and finding.severity >= self.fail_on and finding.status != "known"
 
     @property
     def totals(self) -> dict[Severity, int]:

@@ -4,9 +4,9 @@ from typing import Any
 
 from vmlint.formats.serialise import to_json
 from vmlint.model.estate import Problem
-from vmlint.model.finding import Finding, Fix
+from vmlint.model.finding import Finding, Fix, Subject
 from vmlint.model.origin import Location
-from vmlint.model.report import NotChecked, Report
+from vmlint.model.report import NotChecked, Report, Resolved, TrendPoint
 from vmlint.reporters.terminal import Display
 
 VERSION = 1
@@ -21,6 +21,8 @@ def render(report: Report, display: Display) -> str:
     return document(
         "report",
         findings=[finding_data(finding) for finding in report.findings],
+        **({} if report.resolved is None else {"resolved": list(map(_resolved, report.resolved))}),
+        **({"trend": list(map(_trend, report.trend))} if report.trend else {}),
         not_checked=list(map(not_checked_data, report.not_checked)),
         errors=list(map(problem_data, report.errors)),
         notes=report.notes,
@@ -29,11 +31,10 @@ def render(report: Report, display: Display) -> str:
 
 
 def finding_data(finding: Finding) -> dict[str, Any]:
-    subject = finding.subject
     return {
         "rule": finding.rule,
         "severity": str(finding.severity),
-        "subject": {"kind": subject.kind, "name": subject.name, "id": subject.id},
+        "subject": _subject(finding.subject),
         "message": finding.message,
         "assumptions": finding.assumptions,
         "confirmed": finding.confirmed,
@@ -44,6 +45,30 @@ def finding_data(finding: Finding) -> dict[str, Any]:
         "fix": _fix(finding.fix),
         "fingerprint": finding.fingerprint,
         **({"status": finding.status} if finding.status else {}),
+        **({"first_seen": str(finding.first_seen)} if finding.first_seen else {}),
+    }
+
+
+def _subject(subject: Subject) -> dict[str, Any]:
+    return {"kind": subject.kind, "name": subject.name, "id": subject.id}
+
+
+def _resolved(gone: Resolved) -> dict[str, Any]:
+    data = {
+        "rule": gone.rule,
+        "severity": str(gone.severity),
+        "subject": _subject(gone.subject),
+        "fingerprint": gone.fingerprint,
+    }
+    return data | {"first_seen": str(gone.first_seen)} if gone.first_seen else data
+
+
+def _trend(point: TrendPoint) -> dict[str, Any]:
+    return {
+        "at": f"{point.at:%Y-%m-%dT%H:%M:%SZ}",
+        "error": point.errors,
+        "warning": point.warnings,
+        "info": point.infos,
     }
 
 

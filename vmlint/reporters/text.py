@@ -1,5 +1,6 @@
 """The report that a person reads."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -11,6 +12,7 @@ from vmlint.reporters.terminal import SEVERITY_STYLES, Display, plain
 
 _IN_FULL = 3  # a rule with more findings shows one in full, and lists the rest
 _LISTED = 20
+_TREND = 7
 
 
 def render(report: Report, display: Display) -> str:
@@ -21,7 +23,8 @@ def _paragraphs(report: Report, display: Display) -> Iterator[list[str]]:
     if lead := wording.missing_host(report.not_checked):
         yield [display.hang("", lead), f"  {display.paint(wording.EXAMPLE_HOST, 'bold')}"]
     infos = []
-    for (severity, rule), group in groupby(report.findings, lambda finding: (finding.severity, finding.rule)):
+    wanted = (finding for finding in report.findings if display.verbose or finding.status != "known")
+    for (severity, rule), group in groupby(wanted, lambda finding: (finding.severity, finding.rule)):
         findings = list(group)
         if severity is Severity.INFO and not display.verbose:
             infos.append(_in_brief(findings, display))
@@ -31,6 +34,7 @@ def _paragraphs(report: Report, display: Display) -> Iterator[list[str]]:
             yield list(in_full(finding, None if index else report.page(rule).summary, display))
         yield list(_listed(findings[shown:], display))
     yield infos
+    yield list(_memory(report, display))
     yield list(_closing(report, display))
 
 
@@ -39,7 +43,8 @@ def _headline(finding: Finding, text: str, display: Display) -> str:
 
 
 def _marked(finding: Finding) -> str:
-    marks = [mark for mark in (finding.status, not finding.confirmed and "unconfirmed") if mark]
+    status = f"known since {finding.first_seen}" if finding.status == "known" and finding.first_seen else finding.status
+    marks = [mark for mark in (status, not finding.confirmed and "unconfirmed") if mark]
     return finding.message + "".join(f" [{mark}]" for mark in marks)
 
 
@@ -79,6 +84,21 @@ def _in_brief(findings: list[Finding], display: Display) -> str:
     return _headline(first, f"{subjects}: {listing((finding.record.name for finding in findings), 4)}", display)
 
 
+def _memory(report: Report, display: Display) -> Iterator[str]:
+    """What a baseline or an audit adds."""
+    known = Counter(finding.rule for finding in report.findings if finding.status == "known")
+    if known and not display.verbose:
+        yield display.hang("known: ", ", ".join(f"{rule} ({total:,})" for rule, total in known.items()), indent=4)
+    for rule, gone in groupby(report.resolved or (), lambda entry: entry.rule):
+        names = listing((entry.subject.name for entry in gone), 10**9 if display.verbose else 10)
+        yield display.hang(f"resolved[{rule}] ", names, "bold green", indent=4)
+    if len(points := report.trend[-_TREND:]) > 1:
+        totals = " > ".join(f"{point.errors + point.warnings:,}" for point in points)
+        yield display.hang(
+            "trend: ", f"{totals} errors and warnings, in the audits since {points[0].at:%Y-%m-%d}", indent=4
+        )
+
+
 def _closing(report: Report, display: Display) -> Iterator[str]:
     for note in report.notes:
         yield display.hang("note: ", note, indent=4)
@@ -88,5 +108,6 @@ def _closing(report: Report, display: Display) -> Iterator[str]:
         yield display.hang("skipped: ", path, indent=4)
     yield display.paint(display.hang("", wording.summary(report)), "bold")
     if report.findings:
-        infos = " -v shows infos in full." if report.totals[Severity.INFO] and not display.verbose else ""
+        is_brief = report.totals[Severity.INFO] or any(finding.status == "known" for finding in report.findings)
+        infos = " -v shows every finding in full." if is_brief and not display.verbose else ""
         yield display.paint(display.hang("", f"`vmlint explain RULE` tells more.{infos}"), "dim")

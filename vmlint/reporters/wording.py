@@ -53,6 +53,9 @@ def missing_host(not_checked: tuple[NotChecked, ...]) -> str | None:
 
 def summary(report: Report) -> str:
     totals = listing(count(total, str(severity)) for severity, total in report.totals.items() if total)
+    if report.resolved is not None:
+        new = sum(finding.status == "new" for finding in report.findings)
+        totals = f"{totals or 'no findings'} ({new:,} new, {len(report.resolved):,} resolved)"
     suppressed = f"; {report.suppressed:,} suppressed" if report.suppressed else ""
     unchecked = len({entry.rule for entry in report.not_checked})
     partly = f"; {count(unchecked, 'rule')} not checked everywhere" if unchecked else ""

@@ -1,25 +1,40 @@
+from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from vmlint import reporters
 from vmlint.app import checking
-from vmlint.cli.options import Inputs, Outputs, Rules
+from vmlint.cli.options import Inputs, Outputs, ReportFormat, Rules, Verbose
 from vmlint.cli.output import Destinations, finish
+from vmlint.engine import baseline as baselines
+from vmlint.model.errors import UsageError
+
+_Rule = partial(Option, rich_help_panel="Rules", show_default=False)
 
 
 def run(
     inputs: Inputs,
     rules: Rules,
-    form: Annotated[str, Option("--format", metavar="F", help=f"{', '.join(reporters.FORMATS)}.")] = "text",
+    form: ReportFormat = "text",
     output: Outputs = None,
-    verbose: Annotated[bool, Option("--verbose", "-v", help="Show every finding in full, infos too.")] = False,
+    verbose: Verbose = False,
+    baseline: Annotated[
+        Path | None, _Rule("--baseline", metavar="FILE", help="Fail only on findings that it lacks.")
+    ] = None,
+    update_baseline: Annotated[bool, _Rule("--update-baseline", help="Write the baseline, and exit 0.")] = False,
 ) -> None:
     """Report what is laid out badly, why, at what cost, and what to change."""
+    if update_baseline and not baseline:
+        raise UsageError("--update-baseline needs --baseline FILE")
     destinations = Destinations(form, output, reporters.FORMATS)
-    policy, threshold = rules.policy(inputs), rules.threshold
+    policy = rules.policy(inputs)
+    known = baselines.read(baseline, may_be_absent=update_baseline) if baseline else None
     estate = inputs.load()
-    destinations.protect(estate)
-    report = checking.check(estate, policy)
-    unwritten = destinations.deliver(lambda form, display: reporters.render(form, report, display), verbose)
-    finish([*report.errors, *unwritten], bool(threshold and any(f.severity >= threshold for f in report.findings)))
+    destinations.protect(estate, baseline, inputs.configuration.path)
+    if known is None:
+        report = checking.check(estate, policy)
+    else:
+        report = checking.check_against(estate, policy, known, baseline if update_baseline else None)
+    finish([*report.errors, *destinations.report(report, verbose)], any(map(report.fails, report.findings)))

@@ -6,10 +6,10 @@ from typer import Option
 
 from vmlint.cli.options import Inputs
 from vmlint.cli.output import Destinations, finish
+from vmlint.engine.run import nothing_to_check
 from vmlint.formats import inventory
 from vmlint.formats.serialise import to_json, to_yaml
 from vmlint.formats.source import Source
-from vmlint.model.estate import Problem
 
 _FORMATS = {"json": (".json",), "yaml": (".yaml", ".yml")}
 _SNAPSHOT = re.compile(r'kind"?: "?snapshot')
@@ -28,9 +28,9 @@ def run(
         path for path in destinations.files if os.path.isfile(path) and _SNAPSHOT.search(Source(path).head[:100])
     ]
     estate = inputs.collect(passed_over=earlier)
-    destinations.protect(estate)
-    if not (estate.vms or estate.hosts or estate.errors or estate.may_be_empty):
-        finish([Problem("vmlint", "nothing to collect: the sources hold no VM and no host")])
+    destinations.protect(estate, inputs.configuration.path)
+    if estate.is_empty:
+        finish([nothing_to_check(estate)])
     data = inventory.snapshot(estate)
     unwritten = destinations.deliver(lambda form, _: to_yaml(data) if form == "yaml" else to_json(data))
     finish([*estate.errors, *unwritten])

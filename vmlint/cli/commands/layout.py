@@ -1,7 +1,8 @@
+from msgspec.structs import replace
+
 from vmlint.app.laying_out import lay_out
 from vmlint.cli.options import Format, Inputs, Outputs, Strict
 from vmlint.cli.output import TEXT_OR_JSON, Destinations, finish
-from vmlint.engine.policy import Policy
 from vmlint.reporters import layouts
 
 
@@ -10,7 +11,7 @@ def run(inputs: Inputs, form: Format = "text", output: Outputs = None, strict: S
     destinations = Destinations(form, output, TEXT_OR_JSON)
     estate = inputs.load()
     destinations.protect(estate)
-    result = lay_out(estate, Policy(strict=strict, debug=inputs.debug))
+    result = lay_out(estate, replace(inputs.policy(), strict=strict))
     unwritten = destinations.deliver(
         lambda form, display: layouts.as_json(result) if form == "json" else layouts.as_text(result, display)
     )

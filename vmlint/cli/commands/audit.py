@@ -1,0 +1,33 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from vmlint import reporters
+from vmlint.app import checking
+from vmlint.cli.options import Inputs, Outputs, ReportFormat, Rules, Verbose
+from vmlint.cli.output import Destinations, finish
+from vmlint.engine import history
+
+
+def run(
+    inputs: Inputs,
+    rules: Rules,
+    state: Annotated[
+        Path, Option("--state", metavar="DIR", help="Where the audit keeps its memory.", show_default=False)
+    ],
+    form: ReportFormat = "text",
+    output: Outputs = None,
+    verbose: Verbose = False,
+) -> None:
+    """Check with a memory: what is new, what is resolved, and the trend. Only new findings fail."""
+    destinations = Destinations(form, output, reporters.FORMATS)
+    policy = rules.policy(inputs)
+    with history.opened(state) as earlier:
+        estate = inputs.load()
+        destinations.protect(estate, state / history.FILE_NAME, inputs.configuration.path)
+        report, updated = checking.audit(estate, policy, earlier)
+        problems = [*report.errors, *destinations.report(report, verbose)]
+        if not problems:  # saved last: a finding that nobody was told of must be new again tomorrow
+            history.save(state, updated)
+    finish(problems, any(map(report.fails, report.findings)))

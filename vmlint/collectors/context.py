@@ -1,0 +1,102 @@
+"""A change, such as a Terraform plan, laid over the present state of the estate."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from vmlint.collectors.merge import contradict, identity_keys, overlay
+from vmlint.model.cluster import Cluster
+from vmlint.model.estate import Estate, joined
+from vmlint.model.esxi import EsxiVm
+from vmlint.model.host import same_host_name, short_name
+from vmlint.model.record import Record
+from vmlint.model.vm import Vm
+from vmlint.topology.fleet import Fleet
+from vmlint.topology.pools import owner_of
+
+R = TypeVar("R", bound=Record)
+
+_NAMING = ("name", "id", "vcenter", "moid", "datacenter", "address", "twin")
+
+
+def on_context(change: Estate, context: Estate) -> Estate:
+    """The estate after the change, in which what it leaves alone is background; `before` is the context."""
+    after: dict[str, Any] = {}
+    before: dict[str, Any] = {}
+    for section in ("clusters", "hosts", "pools"):
+        before[section], after[section] = _apply(getattr(change, section), getattr(context, section), overlay)
+    fleet = Fleet(Estate(**after))
+    before["vms"], after["vms"] = _apply(change.vms, context.vms, lambda new, old: _updated(new, old, fleet))
+    return replace(
+        joined([change, context]),
+        **after,
+        may_be_empty=change.may_be_empty,
+        scope=change.scope,
+        roots=change.roots,
+        before=replace(context, **before),
+    )
+
+
+def _apply(
+    changed: Sequence[R], present: Sequence[R], update: Callable[[R, R], R]
+) -> tuple[tuple[R, ...], tuple[R, ...]]:
+    """The records before and after. One that is renamed is so in both, to keep its fingerprints."""
+    holders: dict[Hashable, list[int]] = defaultdict(list)
+    for index, record in enumerate(present):
+        for key in _keys(record):
+            holders[key].append(index)
+    before, after = list(present), [replace(record, background=True) for record in present]
+    for record in changed:
+        matches = (
+            [i for i in holders[key] if after[i].background and _same(record, present[i])] for key in _keys(record)
+        )
+        at = next((found[0] for found in matches if len(found) == 1), None)
+        if at is None:
+            after.append(record)
+            continue
+        after[at] = update(record, present[at])
+        before[at] = replace(
+            present[at], **{name: getattr(after[at], name) for name in _NAMING if hasattr(record, name)}
+        )
+    return tuple(before), tuple(after)
+
+
+def _keys(record: Record) -> list[Hashable]:
+    return [*identity_keys(record), *([short_name(record.name)] if record.kind == "host" else [])]
+
+
+def _same(new: Record, old: Record) -> bool:
+    if type(new) is not type(old):
+        return False
+    if new.id and new.id == old.id:
+        return True
+    if contradict(new, old, ("id", "vcenter", "moid", "datacenter")):
+        return False
+    if new.moid and new.moid == old.moid:
+        return True
+    is_created = isinstance(new, Vm) and new.address and not new.moid and old.moid  # a namesake, or its replacement
+    return not is_created and (new.kind != "host" or same_host_name(new.name, old.name))
+
+
+def _updated(new: Vm, old: Vm, fleet: Fleet) -> Vm:
+    vm = overlay(new, old.changed({}))  # which forgets a layout that was observed before the change
+    pool = fleet.pool_directory.find(new.pool, vm)
+    target = fleet.cluster_directory.find(new.cluster, vm) or (pool and owner_of(pool, fleet))
+    if (
+        not new.host
+        and isinstance(target, Cluster)
+        and (host := fleet.host_of(vm))
+        and fleet.cluster_of(host) is not target
+    ):
+        vm = replace(vm, host=None, cluster=new.cluster, allowed_hosts=None)
+    # A whole VMX file replaces the settings. Terraform manages only its own, and leaves ESXi's stored node size.
+    if (
+        isinstance(new, EsxiVm)
+        and new.settings_complete
+        and "settings_complete" not in new.defaults
+        and not new.address
+    ):
+        vm = replace(vm, settings=new.settings, conflicts=new.conflicts)
+    return vm

@@ -1,0 +1,62 @@
+"""An audit's memory: the open findings and the trend, in one file that is replaced whole."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from vmlint.engine import stored
+from vmlint.engine.tracking import Known, in_order
+from vmlint.model.errors import SourceError
+from vmlint.model.report import Report, TrendPoint
+
+KIND, VERSION = "audit-state", 1
+FILE_NAME = "state.json"
+MOST_RUNS = 400
+FORGET_AFTER = timedelta(days=400)  # for findings of which no run could tell
+
+
+class History(Struct, frozen=True):
+    trend: list[TrendPoint]
+    findings: list[Known]
+
+    def after(self, report: Report, undecided: list[Known], now: datetime) -> "History":
+        """With a complete run added."""
+        today = now.date()
+        earlier = {entry.fingerprint: entry for entry in self.findings}
+        entries = [entry for entry in undecided if entry.last_seen and today - entry.last_seen < FORGET_AFTER]
+        for finding in report.findings:
+            entry = replace(Known.of(finding), first_seen=finding.first_seen or today, last_seen=today)
+            if finding.status == "known":  # keep the lower figure, so that a slow creep adds up
+                entry = replace(entry, percent=min(entry.percent, earlier[entry.fingerprint].percent))
+            entries.append(entry)
+        return History([*self.trend, TrendPoint(now, *report.totals.values())][-MOST_RUNS:], in_order(entries))
+
+
+@contextmanager
+def opened(folder: Path) -> Iterator[History]:
+    """Holds the folder's lock, which the system releases even if the process is killed."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / ".lock", blocking=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise SourceError(f"{folder}: it is locked, as another audit is running with this state") from None
+    except OSError as error:
+        raise SourceError(f"{folder}: cannot hold the audit's state: {error.strerror}") from None
+    try:
+        for draft in folder.glob(f".{FILE_NAME}.*.tmp"):  # left by a run that was killed
+            draft.unlink()
+        path = folder / FILE_NAME
+        yield stored.read(path, KIND, VERSION, History) if path.exists() else History([], [])
+    finally:
+        lock.release()
+
+
+def save(folder: Path, history: History) -> None:
+    stored.write(folder / FILE_NAME, KIND, VERSION, history)

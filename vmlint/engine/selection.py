@@ -1,0 +1,109 @@
+"""Which records a selector of the configuration, or the scope of a run, takes in."""
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from vmlint.model.cluster import Cluster, Pool
+from vmlint.model.config import Globs, Selector
+from vmlint.model.estate import Estate
+from vmlint.model.host import Host
+from vmlint.model.record import Record
+from vmlint.model.scope import Scope, matches, matches_host, matches_path
+from vmlint.model.vm import Vm
+from vmlint.topology.fleet import Fleet
+from vmlint.topology.pools import ancestry
+
+R = TypeVar("R", bound=Record)
+
+
+def selects(selector: Selector, record: Record, fleet: Fleet) -> bool:
+    """A host's name also selects its VMs, and a cluster's its hosts, pools and VMs."""
+    vm = record if isinstance(record, Vm) else None
+    if selector.vm and not (vm and any(matches(name, _globs(selector.vm)) for name in (vm.name, vm.id, vm.address))):
+        return False
+    if selector.folder and not (vm and matches_path(vm.folder, _globs(selector.folder))):
+        return False
+    if selector.tag and not (vm and any(matches_path(tag, _globs(selector.tag)) for tag in vm.tags or ())):
+        return False
+    if selector.pool and not matches_path(_pool_path(record, fleet), _globs(selector.pool)):
+        return False
+    if not (selector.host or selector.cluster or selector.datacenter):
+        return True
+    around = list(_surroundings(record, fleet))
+    hosts: list[str | None] = [place.name for place in around if isinstance(place, Host)]
+    clusters: list[str | None] = [place.name for place in around if isinstance(place, Cluster)]
+    hosts.append(vm.host if vm else None)  # one that the sources only name
+    clusters.append(vm.cluster if vm else None)
+    return (
+        (not selector.host or matches_host(hosts[0], _globs(selector.host)))
+        and (not selector.cluster or matches(clusters[0], _globs(selector.cluster)))
+        and (not selector.datacenter or any(matches(place.datacenter, _globs(selector.datacenter)) for place in around))
+    )
+
+
+def _globs(given: Globs) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else given or ()
+
+
+def _pools(record: Record, fleet: Fleet) -> list[Pool]:
+    pool = fleet.pool_directory.find(record.pool, record) if isinstance(record, Vm) else record
+    return ancestry(pool, fleet) if isinstance(pool, Pool) else []
+
+
+def _pool_path(record: Record, fleet: Fleet) -> str | None:
+    return "/".join(pool.name for pool in reversed(_pools(record, fleet))) or getattr(record, "pool", None)
+
+
+def _surroundings(record: Record, fleet: Fleet) -> Iterator[Record]:
+    """The record, and what it is in."""
+    host = fleet.host_of(record) if isinstance(record, Vm) else None
+    for place in filter(None, (record, host, *_pools(record, fleet))):
+        yield place
+        if isinstance(place, Vm | Host | Pool) and (cluster := fleet.cluster_of(place)):
+            yield cluster
+
+
+def selector_of(scope: Scope) -> Selector:
+    return Selector(
+        vm=scope.vms, host=scope.hosts, cluster=scope.clusters, folder=scope.folders, datacenter=scope.datacenters
+    )
+
+
+def narrowed(estate: Estate, scope: Scope) -> Estate:
+    """What is out of scope stays as background: it is still load, and still a host that a VM may move to."""
+    if not scope:
+        return estate
+    fleet, selector = Fleet(estate), selector_of(scope)
+
+    def marked(records: tuple[R, ...]) -> tuple[R, ...]:
+        return tuple(
+            record if selects(selector, record, fleet) else replace(record, background=True) for record in records
+        )
+
+    return replace(
+        estate,
+        vms=marked(estate.vms),
+        hosts=marked(estate.hosts),
+        clusters=marked(tuple(fleet.clusters)),
+        pools=marked(estate.pools),
+        scope=scope,
+    )
+
+
+def pruned(estate: Estate) -> Estate:
+    """Without the background that nothing in scope needs."""
+    if not estate.scope:
+        return estate
+    fleet, vms = Fleet(estate), estate.subjects
+    in_scope = [*vms, *(record for record in (*estate.hosts, *estate.clusters, *estate.pools) if not record.background)]
+    needed = {id(place) for record in in_scope for place in _surroundings(record, fleet)}
+    anywhere = any(not (vm.host or vm.cluster or vm.pool) for vm in vms)
+    return replace(
+        estate,
+        vms=tuple(vms),
+        hosts=tuple(host for host in estate.hosts if anywhere or needed & {id(host), id(fleet.cluster_of(host))}),
+        clusters=tuple(cluster for cluster in estate.clusters if anywhere or id(cluster) in needed),
+        pools=tuple(pool for pool in estate.pools if id(pool) in needed),
+    )
