@@ -26,7 +26,8 @@ def test_the_starter_is_valid_with_and_without_its_comments(tmp_path):
     starter = (tmp_path / "vmlint.yaml").read_text()
     write(tmp_path, "estate.json", inventory())
     for text in (starter, re.sub(r"(?m)^# (?!vmlint's)", "", starter)):
-        jsonschema.validate(YAML(typ="safe").load(text), json.loads((ROOT / "schemas/config.json").read_text()))
+        data = json.loads(json.dumps(YAML(typ="safe").load(text), default=str))  # a date, as editors see it
+        jsonschema.validate(data, json.loads((ROOT / "schemas/config.json").read_text()))
         write(tmp_path, "vmlint.yaml", text)
         assert cli(tmp_path, "check", "estate.json").returncode == 0
 
@@ -60,6 +61,13 @@ suppress:
         f"vmlint.yaml:4: the suppression of {HOT_ADD} expired on 2001-01-01.",
         "vmlint.yaml:5: the suppression of cpu-limit is unused: it matches no finding.",
     ]
+
+
+def test_a_glob_matches_however_its_accents_are_encoded(tmp_path):
+    done = run(
+        tmp_path, f"suppress: [{{rule: {HOT_ADD}, vm: cafe\u0301*, reason: x}}]", vms=[{**WIDE, "name": "Caf\u00e9"}]
+    )
+    assert done.json["summary"]["suppressed"] == 1
 
 
 def test_the_nearest_config_gives_the_sources_relative_to_itself(tmp_path):

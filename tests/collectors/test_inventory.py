@@ -52,6 +52,7 @@ def test_a_bad_record_is_reported_at_its_line_and_the_others_are_kept(load, entr
 @pytest.mark.parametrize(
     ("text", "line", "cause"),
     [
+        ("vmlint: one\nvms: []\n", 1, "vmlint must be a number"),
         ("vmlint: 2\n", 1, "format version 2"),
         ("vmlint: 1\nvm: []\n", 2, "did you mean vms?"),
         ("vmlint: 1\nvms: []\nvms: []\n", 3, "appears twice"),
@@ -99,3 +100,8 @@ def test_a_described_host(load):
     (host,) = load({}, host=f"cpu=Xeon(R) Gold, 2nd gen, bios.snc=2, {HOST_OPTION},settings.Numa.PreferHT=1").hosts
     assert (host.cpu, host.bios.snc, host.memory_mib) == ("Xeon(R) Gold, 2nd gen", 2, 524288)
     assert host.settings == {"Numa.PreferHT": "1"}
+
+
+def test_text_pasted_from_a_web_page(load):
+    (vm,) = load({"a.yaml": "vmlint:\xa01\nvms:\n\xa0\xa0- name: ' db '\n\xa0\xa0\xa0\xa0vcpus:\xa02\n"}).vms
+    assert (vm.name, vm.vcpus) == ("db", 2)

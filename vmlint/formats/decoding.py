@@ -134,7 +134,7 @@ def _struct(record: type[Struct]) -> Decoder:
 
 def _text(value: Any) -> str:
     if type(value) is str:
-        return value
+        return value.strip()
     if type(value) in (int, float):
         return str(value)
     raise _Expected("text", value)

@@ -86,7 +86,8 @@ class YamlDocument(Document):
             raise SourceError(f"YAML larger than the limit of {MAX_YAML_CHARACTERS // 2**20} MiB; use JSON")
         self._values = 0
         try:
-            root = YAML(typ="safe", pure=True).compose(text)
+            # Pasting from a web page brings no-break spaces, which YAML would take for letters.
+            root = YAML(typ="safe", pure=True).compose(text.replace("\xa0", " "))
             self.data = root and self._build(root, 0)
         except YAMLError as error:
             # The error's own text quotes the line, which may hold a secret.

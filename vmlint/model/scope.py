@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -21,7 +22,14 @@ class Scope(Struct, frozen=True, kw_only=True):
 
 def matches(name: str | None, globs: Iterable[str]) -> bool:
     """In any letter case. A name such as `db[1]` also matches itself."""
-    return name is not None and any(name.lower() == g or fnmatchcase(name.lower(), g) for g in map(str.lower, globs))
+    if name is None:
+        return False
+    name = _folded(name)
+    return any(name == glob or fnmatchcase(name, glob) for glob in map(_folded, globs))
+
+
+def _folded(text: str) -> str:
+    return normalize("NFC", text).lower()  # macOS types an accent as a character of its own
 
 
 def matches_host(name: str | None, globs: tuple[str, ...]) -> bool:

@@ -36,7 +36,7 @@ def parse_whole(text: str) -> int | None:
 
 def canonical_id(text: str) -> str:
     """A UUID in its usual form, however it is spaced; any other id as it is."""
-    digits = _UUID.fullmatch(text.strip("{}").replace(" ", "").replace("-", "").lower())
+    digits = _UUID.fullmatch("".join(text.strip("{}").split()).replace("-", "").lower())
     return "-".join(digits.groups()) if digits else text
 
 

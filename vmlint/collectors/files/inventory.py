@@ -11,6 +11,7 @@ CONFIG_NAMES = ("vmlint.yaml", "vmlint.yml")
 
 # A job named vmlint in a CI file is no version number.
 _VERSION = re.compile(r"""(?:^|[\r\n{,])[ \t]*+["']?vmlint["']?[ \t]*:\s*+["']?\d+(?:\.0)?["']?[ \t]*(?:[\r\n,}#]|$)""")
+_BAD_VERSION = re.compile(r"""(?:^|[\r\n]|\{\s*+)["']?vmlint["']?:[^\r\n]*+\s*+["']?(?:hosts|vms|clusters)["']?:""")
 _OTHER_KIND = re.compile(r'\{\s*"vmlint": ?\d+,\s*"kind": ?"(?!inventory|snapshot)')
 _RECORD_KEYS = re.compile(r"""["']?\b(?:vcpus|cores_per_socket)["']?\s*:""")
 _CONFIG_KEYS = {"sources", "rules", "workloads", "suppress"}
@@ -25,7 +26,11 @@ def recognises(source: Source) -> bool:
     versioned_late = (
         source.looks_like_json and len(source.data) > len(source.start) and _RECORD_KEYS.search(source.head)
     )
-    if not (_VERSION.search(source.head) or (versioned_late and b'"vmlint"' in source.data)):
+    if not (
+        _VERSION.search(source.head)
+        or _BAD_VERSION.search(source.head)
+        or (versioned_late and b'"vmlint"' in source.data)
+    ):
         return False
     data = source.document.data
     if not isinstance(data, dict) or "vmlint" not in data:
