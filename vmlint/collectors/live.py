@@ -33,7 +33,8 @@ class Endpoint:
         if self.thumbprint and not re.fullmatch(r"[0-9a-f]{64}", self.thumbprint):
             raise UsageError(f"{self.origin}: a thumbprint is a SHA-256 hash, of 64 hex digits")
         try:
-            self.tls()
+            if ca_file:
+                ssl.create_default_context(cafile=ca_file)
         except OSError as error:
             raise UsageError(f"{ca_file}: cannot be read as a CA file: {error.strerror or error}") from None
 

@@ -1,0 +1,156 @@
+"""The PropertyCollector: objects in batches, a few in flight at once, each batch reduced and then dropped."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from multiprocessing.pool import ThreadPool
+from typing import Any, NamedTuple, TypeVar
+
+from pyVmomi import vmodl
+
+from vmlint.collectors.progress import track
+from vmlint.collectors.vcenter.replies import Fault, contents_of, properties_of
+from vmlint.collectors.vcenter.session import OLDEST_VERSION, Session, version_has
+from vmlint.collectors.vcenter.transport import Unreadable
+from vmlint.collectors.vsphere.properties import Properties
+from vmlint.formats.decoding import Invalid
+from vmlint.model.errors import SourceError
+from vmlint.model.estate import Problem
+
+T = TypeVar("T")
+Paths = Mapping[str, Sequence[str]]  # by kind of object
+
+IN_FLIGHT = 4
+MAX_UNREADABLE = 25  # with more, the fault is not in single objects, and to find each would flood the server
+_collector: Any = vmodl.query.PropertyCollector
+
+
+class Ref(NamedTuple):
+    kind: str
+    moid: str
+
+    @classmethod
+    def at(cls, reference: Properties) -> "Ref":
+        return cls(reference.text("type") or "", reference.text("value") or "")
+
+
+class Content(NamedTuple):
+    ref: Ref
+    properties: Properties
+    refused: dict[str, Fault]
+
+
+class Bulk:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._collector = session.service("propertyCollector", "PropertyCollector")
+        self._rejected: set[tuple[str, str]] = set()
+        self._unreadable = 0
+        self.problems: list[Problem] = []  # of single objects
+
+    def list_all(self, kinds: Sequence[str]) -> list[Ref]:
+        """The references come in one reply, however many there are, and with no text that could spoil it."""
+        session = self._session
+        types = [type(session.object(kind, "")) for kind in kinds]
+        views, root = session.service("viewManager", "ViewManager"), session.service("rootFolder", "Folder")
+        view = Ref("ContainerView", properties_of(views.CreateContainerView(root, types, True)).text("value") or "")
+        contents = list(self._retrieve([view], {view.kind: ["view"]}))
+        if not contents or contents[0].refused:
+            raise SourceError("the server did not list its inventory")
+        return [ref for ref in dict.fromkeys(map(Ref.at, contents[0].properties.each("view"))) if ref.kind in kinds]
+
+    def read(
+        self, refs: Sequence[Ref], paths: Paths, reduce: Callable[[Ref, Properties], T], size: int, label: str
+    ) -> list[T]:
+        """What `reduce` makes of each object, in the order given. One that has been deleted meanwhile is left out."""
+        batches = [refs[start : start + size] for start in range(0, len(refs), size)]
+        reduced: dict[Ref, T] = {}
+        with ThreadPool(IN_FLIGHT) as pool:  # unlike an executor's, its threads do not hold up an interrupted run
+            results = pool.imap_unordered(lambda batch: self._read_batch(batch, paths, reduce), batches)
+            for result in track(results, f"{self._session.transport.endpoint.host}: {label}", len(batches)):
+                reduced |= result
+        return [reduced[ref] for ref in refs if ref in reduced]
+
+    def _read_batch(self, batch: Sequence[Ref], paths: Paths, reduce: Callable[[Ref, Properties], T]) -> dict[Ref, T]:
+        asked = {kind: self._askable(kind, paths[kind]) for kind in dict.fromkeys(ref.kind for ref in batch)}
+        try:
+            return {
+                ref: item for content in self._retrieve(batch, asked) for ref, item in self._reduce(content, reduce)
+            }
+        except (Fault, Unreadable) as error:
+            failure = error.with_traceback(None)  # so that the reply is not held while its halves are read
+        if isinstance(failure, Fault):
+            if failure.kind == "NotAuthenticated":
+                raise failure
+            if failure.kind == "InvalidProperty":
+                self._reject(failure, asked)
+                return self._read_batch(batch, paths, reduce)
+            if failure.kind == "ManagedObjectNotFound" and [failure.detail.moid("obj")] == [ref.moid for ref in batch]:
+                return {}
+        if len(batch) > 1:
+            half = len(batch) // 2
+            return self._read_batch(batch[:half], paths, reduce) | self._read_batch(batch[half:], paths, reduce)
+        self._unreadable += 1
+        if self._unreadable > MAX_UNREADABLE:
+            raise SourceError(f"more than {MAX_UNREADABLE} objects could not be read: {failure}")
+        self._report(batch[0], self._name_of(batch[0]), str(failure))
+        return {}
+
+    def _askable(self, kind: str, paths: Sequence[str]) -> list[str]:
+        version = self._session.version
+        return [path for path in paths if version_has(version, kind, path) and (kind, path) not in self._rejected]
+
+    def _reject(self, fault: Fault, asked: Paths) -> None:
+        """A server may lack a newer property that its version promises. Without an older one, nothing can be judged."""
+        named = fault.detail.text("name") or ""
+        lacking = {(kind, path) for kind in asked for path in asked[kind] if f".{named}." in f".{path}."}
+        if not lacking or any(version_has(OLDEST_VERSION, *each) for each in lacking):
+            raise SourceError(f"the server does not know the property {named:.80}")
+        self._rejected |= lacking
+
+    def _retrieve(self, refs: Sequence[Ref], paths: Paths) -> Iterator[Content]:
+        session = self._session
+        wanted = _collector.FilterSpec(
+            objectSet=[_collector.ObjectSpec(obj=session.object(*ref)) for ref in refs],
+            propSet=[
+                _collector.PropertySpec(type=type(session.object(kind, "")), pathSet=list(paths[kind]))
+                for kind in paths
+            ],
+            reportMissingObjectsInResults=True,
+        )
+        page = self._collector.RetrievePropertiesEx([wanted], _collector.RetrieveOptions(maxObjects=len(refs)))
+        for _ in range(len(refs) + 1):
+            if page is None:
+                return
+            for element in page.iterfind("{*}objects"):
+                properties, refused = contents_of(element)
+                for fault in refused.values():
+                    if fault.kind == "NotAuthenticated":  # an expired login can look like an empty object
+                        raise fault
+                yield Content(Ref.at(Properties(properties.get("self"))), properties, refused)
+            token = page.findtext("{*}token")
+            page = self._collector.ContinueRetrievePropertiesEx(token) if token else None
+        raise SourceError("the server sends page after page without end")
+
+    def _reduce(self, content: Content, reduce: Callable[[Ref, Properties], T]) -> Iterator[tuple[Ref, T]]:
+        """A property that was refused is not one that is unset, so such an object is reported and not judged."""
+        ref, properties, refused = content
+        if any(fault.kind == "ManagedObjectNotFound" for fault in refused.values()):
+            return
+        is_reachable = properties.get("runtime.connectionState") in ("connected", None)
+        for path, fault in refused.items() if is_reachable else ():
+            if fault.kind != "InvalidProperty":
+                self._report(ref, properties.name(), f"{path} was refused ({fault})")
+                return
+        try:
+            yield ref, reduce(ref, properties)
+        except Invalid as error:
+            self._report(ref, properties.name(), str(error))
+
+    def _name_of(self, ref: Ref) -> str | None:
+        try:
+            return next((content.properties.name() for content in self._retrieve([ref], {ref.kind: ["name"]})), None)
+        except (Fault, Unreadable):
+            return None
+
+    def _report(self, ref: Ref, name: str | None, cause: str) -> None:
+        subject = f"{name} ({ref.moid})" if name else ref.moid
+        self.problems.append(Problem(self._session.transport.endpoint.origin, f"{subject} could not be read: {cause}"))
