@@ -10,6 +10,14 @@ FORMATS: dict[str, tuple[str, ...]] = {
     "text": (".txt", ".text"),
     "concise": (),
     "json": (".json",),
+    "sarif": (".sarif",),
+    "junit": (".xml",),
+    "github": (),
+    "gitlab": (),
+    "markdown": (".md",),
+    "csv": (".csv",),
+    "html": (".html", ".htm"),
+    "prometheus": (".prom",),
 }
 
 
