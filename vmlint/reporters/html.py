@@ -2,7 +2,6 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Iterator
 from hashlib import sha256
 from importlib.resources import files
 from itertools import groupby
@@ -58,7 +57,7 @@ def render(report: Report, display: Display) -> str:
     page = templates.get_template("report.html").render(
         report=report,
         verdict=_verdict(report),
-        sections=list(_sections(report)),
+        sections=_sections(report),
         new=sum(finding.status == "new" for finding in report.findings),
         clusters=sorted({_cluster(finding) for finding in report.findings} - {""}),
         chart=Markup(trend.chart(report.trend)) if len(report.trend) > 1 else None,
@@ -89,12 +88,15 @@ def _prose(text: str) -> Markup:
     return Markup(_CODE.sub(r"<code>\1</code>", escape(text.strip())))
 
 
-def _sections(report: Report) -> Iterator[Section]:
-    def urgency(finding: Finding) -> tuple[bool, float]:
-        return finding.status == "known", -(details.computed_percent(finding) or 0)
+def _urgency(finding: Finding) -> tuple[bool, float]:
+    return finding.status == "known", -(details.computed_percent(finding) or 0)
 
-    for (severity, rule), findings in groupby(report.findings, lambda finding: (finding.severity, finding.rule)):
-        yield Section(severity, report.page(rule), sorted(findings, key=urgency))
+
+def _sections(report: Report) -> list[Section]:
+    """By severity; then rules with something new, and those with the most findings."""
+    groups = groupby(report.findings, lambda finding: (finding.severity, finding.rule))
+    sections = [Section(level, report.page(rule), sorted(group, key=_urgency)) for (level, rule), group in groups]
+    return sorted(sections, key=lambda s: (-s.severity, s.findings[0].status == "known", -len(s.findings)))
 
 
 def _cluster(finding: Finding) -> str:

@@ -89,12 +89,13 @@ class _Drawing:
             yield label("strong", span.middle, 21, span.width, f"guest node {node} · {cpus}", cpus, str(vcpus))
         for node, bar in self.cores.items():
             yield _cell_edges(bar, self._slots(node))
-        yield label("quiet", _WIDTH / 2, _HEIGHT - 3, _WIDTH, self._footnote())
+        yield self._footnote()
 
     def _footnote(self) -> str:
+        kind, text = "quiet", f"host: {self.host.describe_nodes()}"
         if self.memory_mib and self.host.knows_memory and self.memory_mib > self.host.memory_mib:
-            return f"{size(self.memory_mib - self.host.memory_mib)} of its memory does not fit the host"
-        return f"host: {self.host.describe_nodes()}"
+            kind, text = "remote-text", f"{size(self.memory_mib - self.host.memory_mib)} of its memory does not fit"
+        return label(kind, _WIDTH / 2, _HEIGHT - 3, _WIDTH, text)
 
     def _in_use(self, node: int) -> bool:
         return bool(self.uses[node].clients or self.uses[node].remote_mib)
@@ -131,7 +132,7 @@ class _Drawing:
         yield box("node" if self._in_use(node) else "node idle", span.left, _SOCKET_TOP + 6, span.width, 102)
         yield label("quiet", span.middle, _SOCKET_TOP + 102, span.width, name, which)
         if not self._in_use(node):
-            yield label("quiet", span.middle, _MEMORY_TOP - 4, span.width, "not used", "idle")
+            yield label("quiet", span.middle, _MEMORY_TOP - 4, span.width, "not used by this VM", "not used", "unused")
             return
         self.cores[node] = bar
         vcpus, cores = _vcpus_on(self.uses[node]), self.host.cores_per_node
