@@ -22,7 +22,7 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def report(folder):
-    return replace(vmlint.check(vmlint.load("./my vms", "hosts.json")), fail_on=Severity.WARNING)
+    return vmlint.check(vmlint.load("./my vms", "hosts.json"))
 
 
 @pytest.fixture

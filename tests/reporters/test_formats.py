@@ -22,7 +22,7 @@ from vmlint.reporters import markdown, sarif
 from vmlint.reporters.terminal import Display
 
 RULE = "hot-add-hides-vnuma"
-MESSAGE = "db runs on 2 NUMA nodes, but its guest sees 1"
+MESSAGE = "db runs on 2 NUMA nodes, but its guest sees 1 (on esx1)"
 FORMATS = ("sarif", "junit", "github", "gitlab", "markdown", "csv", "html", "prometheus")
 
 
