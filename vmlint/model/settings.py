@@ -93,6 +93,19 @@ VM_KEYS: dict[str, Kind] = {
 }
 _VM_SPELLINGS = {key.lower(): key for key in VM_KEYS}
 
+# The values that act as if the key were not set.
+NEUTRAL = {
+    **dict.fromkeys((ALLOW_HOT_ADD, PREFER_HT, FOLLOW_SOCKETS, AUTOSIZE, MEMORY_LOCKED), "FALSE"),
+    **dict.fromkeys((CONSOLIDATE, SIZE_ONCE, ENFORCE_CPU_RESERVATION), "TRUE"),
+    **dict.fromkeys((CORES_PER_NODE, MAX_PER_GUEST_NODE, MAX_PER_HOST_NODE, MAX_PER_CLIENT, STORED_SIZE), "0"),
+    **dict.fromkeys((CPU_RESERVATION, MEMORY_RESERVATION, OLD_MEMORY_RESERVATION), "0"),
+    **dict.fromkeys((CPU_LIMIT, MEMORY_LIMIT), "-1"),
+    **dict.fromkeys((NODE_AFFINITY, CPU_AFFINITY, MEMORY_AFFINITY), "all"),
+    **dict.fromkeys((CPU_SHARES, LATENCY), "normal"),
+    THRESHOLD: "9",
+    VIRTUAL_THREADS: "1",
+}
+
 HOST_KEYS = (
     "Numa.PreferHT",
     "Numa.FollowCoresPerSocket",
