@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, ClassVar, Self
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from vmlint.model import settings as keys
@@ -12,6 +12,13 @@ from vmlint.model.values import Auto, Count, Table, parse_flag
 from vmlint.model.vm import Changes, Vm
 
 _MANAGED = re.compile(r"(vCLS|cp-parent|cp-replica|cp-template)\b")
+
+
+class Observation(Struct, frozen=True):
+    """The layout that ESXi chose at the last power-on, in vCPUs."""
+
+    guest_nodes: tuple[Count, ...]
+    clients: tuple[Count, ...]
 
 
 class EsxiVm(Vm, frozen=True, kw_only=True):
@@ -23,6 +30,7 @@ class EsxiVm(Vm, frozen=True, kw_only=True):
     settings: VmSettings = keys.NO_SETTINGS
     settings_complete: bool | None = None  # true if a key that `settings` lacks is known to be unset
     conflicts: Table[tuple[str, ...]] | None = None  # keys given several times, with their values
+    observed: Observation | None = None
 
     @property
     def is_managed(self) -> bool:
@@ -35,4 +43,6 @@ class EsxiVm(Vm, frozen=True, kw_only=True):
             text, settings[key] = changes[key] or "0", None
             facts[keys.FIELD_OF[key]] = parse_flag(text) if key == keys.HOT_ADD else int(text) or "auto"
         conflicts = self.conflicts and self.conflicts.updated(dict.fromkeys(changes))
+        if changes:
+            facts["observed"] = None  # it was seen with the old settings
         return replace(self, settings=self.settings.updated(settings), conflicts=conflicts or None, **facts)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from vmlint.model.errors import NO_HOST
+from vmlint.model.esxi import EsxiVm
 from vmlint.model.host import Host
 from vmlint.model.layout import Layout
 from vmlint.model.vm import Vm
@@ -10,6 +11,8 @@ from vmlint.model.words import count
 from vmlint.reporters import json, wording
 from vmlint.reporters.scene import Scenes
 from vmlint.reporters.terminal import Display
+from vmlint.topology.esxi.sizing import Sizing
+from vmlint.topology.hardware import Hardware
 
 
 def layout_data(vm: Vm, host: Host, layout: Layout) -> dict[str, Any]:
@@ -23,6 +26,17 @@ def layout_data(vm: Vm, host: Host, layout: Layout) -> dict[str, Any]:
         "confidence": layout.confidence,
         "reasons": layout.reasons,
         "assumptions": layout.assumptions,
+        **_beside_prediction(vm, host, layout),
+    }
+
+
+def _beside_prediction(vm: Vm, host: Host, layout: Layout) -> dict[str, Any]:
+    if not (isinstance(vm, EsxiVm) and vm.observed and vm.observed.guest_nodes == layout.guest_nodes):
+        return {}
+    guest_nodes, clients = Sizing(vm, Hardware(host)).predicted
+    return {
+        "observed": {"guest_nodes": vm.observed.guest_nodes, "clients": vm.observed.clients},
+        "predicted": {"guest_nodes": guest_nodes, "clients": clients},
     }
 
 

@@ -17,7 +17,7 @@ from vmlint.model.origin import Origin
 from vmlint.model.values import MAX_CPUS, Table, canonical_id, parse_flag, parse_whole
 
 _MARKER = re.compile(r"(?:^|[\r\n])[ \t]*+(?:config\.version|virtualHW\.version|encryption\.keySafe)[ \t]*=", re.I)
-_COMPANIONS = (".vmx~", ".vmsd", ".vmxf", ".vmsn", ".vmss", ".vmdk", ".nvram")  # backups and snapshots quote the VMX
+_COMPANIONS = (".vmx~", ".vmsd", ".vmxf", ".vmsn", ".vmss", ".vmdk", ".nvram", ".log")  # these quote the VMX
 _FIELDS = keys.FIELD_OF | {"displayName": "name", "guestOS": "guest_os"}
 
 

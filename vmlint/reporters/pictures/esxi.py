@@ -120,6 +120,10 @@ def _memory(use: NodeUse, host: Hardware, cells: int) -> tuple[Text, Text]:
     return bar, Text(" + ").join(parts)
 
 
+def _in_short(guest_nodes: tuple[int, ...], clients: tuple[int, ...]) -> str:
+    return f"{pieces(guest_nodes, 'guest node')} on {pieces(clients, 'client')}"
+
+
 def _notes(vm: EsxiVm, layout: Layout, host: Hardware) -> Iterator[tuple[str, str]]:
     sizing = Sizing(vm, host)
     yield layout.mapping, _MAPPINGS[layout.mapping]
@@ -131,6 +135,11 @@ def _notes(vm: EsxiVm, layout: Layout, host: Hardware) -> Iterator[tuple[str, st
         if sizing.knows_memory and sizing.overflow_share:
             yield "remote", f"At least {percent(sizing.overflow_share)} of its memory, once the guest uses it all."
     yield "why", " ".join(layout.reasons)
-    yield layout.confidence, _CONFIDENCE[layout.confidence]
+    if sizing.is_observed:
+        place = vm.locate("observed")
+        yield "observed", _in_short(layout.guest_nodes, layout.clients) + (f", in {place}." if place else ".")
+        yield "predicted", _in_short(*sizing.predicted) + ("." if sizing.defies_prediction else ": the same.")
+    else:
+        yield layout.confidence, _CONFIDENCE[layout.confidence]
     if layout.assumptions:
         yield "assumes", " ".join(layout.assumptions)

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
 
 def explain(sizing: "Sizing") -> Iterator[str]:
+    if sizing.defies_prediction:
+        yield from _against_prediction(sizing)
+        return
     yield _capacity(sizing)
     yield _guest_nodes(sizing)
     if not sizing.is_aligned:
@@ -23,6 +26,14 @@ def explain(sizing: "Sizing") -> Iterator[str]:
         )
     if sizing.knows_memory and sizing.overflow_share:
         yield f"Its memory needs {sizing.memory_nodes} nodes, but ESXi sizes a VM by its vCPUs alone."
+
+
+def _against_prediction(sizing: "Sizing") -> Iterator[str]:
+    nodes, clients = sizing.predicted
+    seen = f" on {pieces(sizing.clients, 'client')}" if sizing.is_observed else ", which a running VM keeps on any host"
+    yield f"The VM's log shows {pieces(sizing.guest_nodes, 'guest node')}{seen}."
+    yield f"Its settings would give {pieces(nodes, 'guest node')} on {pieces(clients, 'client')} here."
+    yield "It may have started on another kind of host, or this one has nodes or options that the sources do not show."
 
 
 def _capacity(sizing: "Sizing") -> str:
@@ -57,6 +68,8 @@ def _guest_nodes(sizing: "Sizing") -> str:
 
 
 def confidence(sizing: "Sizing") -> tuple[Confidence, list[str]]:
+    if sizing.is_observed:
+        return "observed", []
     if doubts := list(_doubts(sizing)):
         return "inferred", doubts
     only_in_manuals = sizing.step is Step.HARDWARE or sizing.capped_by in (keys.MAX_PER_HOST_NODE, keys.MAX_PER_CLIENT)
@@ -93,6 +106,9 @@ def _doubts(sizing: "Sizing") -> Iterator[str]:
 
 def assumptions(sizing: "Sizing") -> Iterator[str]:
     vm = sizing.vm
+    if sizing.is_observed:
+        yield from sizing.host.assumed("numa_nodes")
+        return
     yield from sizing.host.assumed("numa_nodes", "version")
     if sizing.counts_threads:
         yield from sizing.host.assumed("threads_per_core")

@@ -6,7 +6,7 @@ from math import ceil
 
 from vmlint.model import settings as keys
 from vmlint.model.errors import known
-from vmlint.model.esxi import EsxiVm
+from vmlint.model.esxi import EsxiVm, Observation
 from vmlint.model.layout import Layout, Mapping, Step
 from vmlint.topology.esxi import reasons
 from vmlint.topology.hardware import Hardware
@@ -87,6 +87,27 @@ class Sizing:
         self.step, self.node_size = self._guest_node_size()
         self.guest_nodes = cut(self.vcpus, self.node_size)
         self.clients = self.guest_nodes if self.guest_nodes[0] <= self.cap else cut(self.vcpus, self.natural_size)
+        self.predicted = self.guest_nodes, self.clients
+        self.is_observed = False  # whether both the guest nodes and the clients are those of the VM's log
+        if vm.observed and sum(vm.observed.guest_nodes) == sum(vm.observed.clients) == self.vcpus:
+            self._follow(vm.observed)
+
+    def _follow(self, observed: Observation) -> None:
+        """A running VM keeps its guest nodes on any host, and its clients on one that has room for them."""
+        self.is_observed = max(observed.clients) <= self.host.cores_per_node * self.host.usable_threads_per_core
+        if self.is_observed:
+            self.clients = observed.clients
+        else:
+            fits = max(observed.guest_nodes) <= self.cap
+            self.clients = observed.guest_nodes if fits else cut(self.vcpus, self.natural_size)
+        if observed.guest_nodes != self.guest_nodes:
+            # The step that was predicted did not decide. ESXi holds a size, as it does when it has stored one.
+            self.guest_nodes, self.node_size = observed.guest_nodes, observed.guest_nodes[0]
+            self.step = Step.NATURAL if self.is_aligned and not self.stored_size else Step.STORED
+
+    @property
+    def defies_prediction(self) -> bool:
+        return self.predicted != (self.guest_nodes, self.clients)
 
     def _cap(self) -> tuple[int, str | None]:
         """The most vCPUs in one client, and the key that lowered it."""

@@ -1,0 +1,191 @@
+"""The sheets of an .xlsx file.
+
+calamine allocates the whole rectangle that a sheet's cells span, and copies a shared text into each cell that uses
+it. It aborts the process when memory runs out, so both are measured here before it loads a sheet.
+"""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+from vmlint.formats.source import Source
+from vmlint.formats.table import Cells
+from vmlint.formats.xml import parse_xml
+from vmlint.model.errors import SourceError
+
+MAX_CELLS = 8_000_000  # of one sheet; vInfo with 45,000 VMs has about 4 million
+MAX_SHEET_BYTES = 400 * 2**20  # unpacked, as are the next two
+MAX_TEXT_BYTES = 128 * 2**20
+MAX_PART_BYTES = 16 * 2**20
+
+_CHUNK = 2**22
+_PLACE = rb' r="([A-Z]{1,3})([0-9]{1,7})"(?: [st]="\w*")*+'
+_USUAL_CELL = re.compile(rb"<c%s>" % _PLACE)
+_ODD_CELL = re.compile(rb"<(?:c(?!%s(?: ?/)?>)|\w++:c)[\s/>]" % _PLACE)
+_REFERENCE = re.compile(r"([A-Za-z]{1,7})([0-9]{1,10})")
+_SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[\s/>]")
+_TEXT_USE = re.compile(rb"""t=["']s["'][^<>]*+>\s*+<(?:\w+:)?v>([0-9]{1,10})""")
+_CLAIMED_TEXTS = re.compile(rb"""uniqueCount\s*=\s*["']\+?([0-9]{1,20})""")
+
+
+def is_workbook(source: Source) -> bool:
+    return source.start.startswith(b"PK\3\4") and (b"xl/" in source.start or source.suffix in (".xlsx", ".xlsm"))
+
+
+@contextmanager
+def _unpacking() -> Iterator[None]:
+    try:
+        yield
+    except (SourceError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # zipfile raises a dozen kinds, and a panic in calamine is no Exception
+        raise SourceError(f"the workbook is damaged ({type(error).__name__}); export it again") from None
+
+
+class Workbook:
+    def __init__(self, source: Source) -> None:
+        import zipfile
+
+        self._data = source.data
+        with _unpacking():
+            self._zip = zipfile.ZipFile(io.BytesIO(self._data))
+            self._members = {info.filename.replace("\\", "/").lower(): info for info in self._zip.infolist()}
+            if len(self._members) != len(self._zip.infolist()):
+                raise SourceError("the workbook is damaged (a part appears twice); export it again")
+            self._sheets = self._find_sheets()
+        self.sheet_names = list(self._sheets)
+
+    def _chunks(self, name: str, limit: int) -> Iterator[bytes]:
+        """Cut between rows, so that no cell is split."""
+        info = self._members.get(name)
+        if info and info.file_size > limit:
+            raise SourceError(f"{name} unpacks to more than the limit of {limit // 2**20} MiB")
+        rest = b""
+        with self._zip.open(info) if info else io.BytesIO() as member:
+            while chunk := member.read(_CHUNK):
+                whole, mark, rest = (rest + chunk).rpartition(b"row>" if b"row>" in chunk else b">")
+                if len(rest) > _CHUNK:
+                    raise SourceError(f"{name} has a cell larger than the limit of {_CHUNK // 2**20} MiB")
+                yield whole + mark
+        yield rest
+
+    def _find_sheets(self) -> dict[str, str]:
+        book, links = (
+            parse_xml(b"".join(self._chunks(name, MAX_PART_BYTES)) or b"<absent/>")
+            for name in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
+        )
+        targets = {
+            link.get("Id"): str(link.get("Target")).lower().lstrip("/") for link in links.iter("{*}Relationship")
+        }
+        sheets: dict[str, str] = {}
+        for sheet in book.iter("{*}sheet"):
+            link = next((value for key, value in sheet.items() if str(key).endswith("}id")), None)
+            sheets.setdefault(str(sheet.get("name")), "xl/" + targets.get(str(link), "").removeprefix("xl/"))
+        return sheets
+
+    @cached_property
+    def _text_sizes(self) -> list[int]:
+        texts = b"".join(self._chunks("xl/sharedstrings.xml", MAX_TEXT_BYTES))
+        claimed = _CLAIMED_TEXTS.search(texts)
+        if texts.count(b"si") > 2 * MAX_CELLS or (claimed and int(claimed[1]) > MAX_CELLS):
+            raise SourceError(f"the workbook has more texts than the limit of {MAX_CELLS:,}")
+        starts = [match.start() for match in _SHARED_TEXT.finditer(texts)]
+        return [end - start for start, end in zip(starts, [*starts[1:], len(texts)], strict=False)]
+
+    @cached_property
+    def _calamine(self) -> Any:
+        from python_calamine import CalamineWorkbook
+
+        for _ in self._chunks("xl/styles.xml", MAX_SHEET_BYTES // 4):  # it reads these as it opens the file
+            pass
+        return CalamineWorkbook.from_filelike(io.BytesIO(self._data))
+
+    def rows(self, sheet: str) -> Iterator[Cells]:
+        """From row 1."""
+        with _unpacking():
+            member = self._sheets[sheet]
+            if member not in self._members:
+                raise SourceError(f"the workbook is damaged (it lacks the sheet {sheet}); export it again")
+            rows, columns = self._extent(member)
+            if rows * columns > MAX_CELLS:
+                raise SourceError(
+                    f"the cells of {sheet} span {rows:,} rows and {columns:,} columns, over the limit of "
+                    f"{MAX_CELLS:,} cells; delete the stray cell in the last of them"
+                )
+            if self._text_bytes(member, rows * columns) > 2 * MAX_TEXT_BYTES:
+                raise SourceError(f"{sheet} holds more text than the limit of {2 * MAX_TEXT_BYTES // 2**20} MiB")
+            if not rows:
+                return
+            loaded = self._calamine.get_sheet_by_name(sheet)
+            cells = loaded.iter_rows() if loaded.start else iter(())
+        while True:
+            with _unpacking():
+                row = next(cells, None)
+            if row is None:
+                return
+            yield row
+
+    def _extent(self, member: str) -> tuple[int, int]:
+        """The last row and column that hold a value. The size that a sheet declares is often wrong."""
+        rows = columns = cells = 0
+        for chunk in self._chunks(member, MAX_SHEET_BYTES):
+            if _ODD_CELL.search(chunk):
+                return self._parsed_extent(member)
+            if found := _USUAL_CELL.findall(chunk):
+                letters, digits = zip(*found, strict=True)
+                columns = max(columns, *(_column(name.decode()) for name in set(letters)))
+                rows = max(rows, *map(int, set(digits)))
+                cells += len(found)
+        return _at_least(cells, rows, columns)
+
+    def _parsed_extent(self, member: str) -> tuple[int, int]:
+        """Slower, for writers that use prefixes or leave a cell's place to be counted."""
+        from xml.parsers import expat
+
+        row = column = cell_row = rows = columns = cells = 0
+
+        def start(tag: str, attributes: dict[str, str]) -> None:
+            nonlocal row, column, cell_row, rows, columns, cells
+            name = tag.rpartition(":")[2]
+            if name == "row":
+                row, column = int(attributes.get("r", row + 1)), 0
+            elif name == "c" and "r" in attributes:
+                if not (place := _REFERENCE.fullmatch(attributes["r"])):
+                    raise ValueError
+                cell_row, column = int(place[2]), _column(place[1])
+            elif name == "c":
+                cell_row, column = row, column + 1
+            elif name in ("v", "is"):
+                rows, columns, cells = max(rows, cell_row), max(columns, column), cells + 1
+
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = start
+        for chunk in self._chunks(member, MAX_SHEET_BYTES):
+            parser.Parse(chunk)
+            if max(cells, rows * columns) > MAX_CELLS:
+                break
+        return _at_least(cells, rows, columns)
+
+    def _text_bytes(self, member: str, cells: int) -> int:
+        """An upper bound, made exact only where it is too high."""
+        sizes = self._text_sizes
+        if (bound := cells * max(sizes, default=0)) <= MAX_TEXT_BYTES:
+            return bound
+        uses = Counter(use for chunk in self._chunks(member, MAX_SHEET_BYTES) for use in _TEXT_USE.findall(chunk))
+        return sum(sizes[int(text)] * times for text, times in uses.items() if int(text) < len(sizes))
+
+
+def _at_least(cells: int, rows: int, columns: int) -> tuple[int, int]:
+    """A cell that is written many times takes room each time."""
+    return max(rows, cells // max(columns, 1)), columns
+
+
+def _column(letters: str) -> int:
+    number = 0
+    for letter in letters.upper():
+        number = number * 26 + ord(letter) - ord("A") + 1
+    return number
