@@ -1,19 +1,22 @@
 """A host, as its sources state it. What follows from that is in topology.hardware."""
 
 import re
-from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+from contextlib import suppress
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from vmlint.model.bios import Bios
+from vmlint.model.bios import NUMA_SETTINGS, Bios, BiosValues
 from vmlint.model.linux import CpuMap
 from vmlint.model.record import Record
-from vmlint.model.settings import HostSettings
+from vmlint.model.settings import HostSettings, host_key
+from vmlint.model.spellings import rows_for
 from vmlint.model.values import Count, Mib
-from vmlint.model.vm import Hypervisor
+from vmlint.model.vm import Changes, Hypervisor
 
 PowerPolicy = Literal["high-performance", "balanced", "low-power", "custom", "firmware"]
+POWER_OPTION = "Power.CpuPolicy"  # the host option that holds it, in words such as High Performance
 
 _VERSION = re.compile(
     r"(?:vmware\s*)?(?:esxi?|vsphere)?[\s,v]*([3-9]|1\d)(?:\.(\d)(?:\.(\d)[.\d]*)?)?(?![.\d])[\s,-]*(?:u(?:pdate)?\s*(\d))?",
@@ -42,6 +45,12 @@ class MemoryMode(Struct, frozen=True):
     pmem_mib: Mib
 
 
+class Dimm(Struct, frozen=True, kw_only=True):
+    socket: Annotated[int, Meta(ge=0, le=63)]
+    size_mib: Mib
+    channel: Annotated[int, Meta(ge=0, le=255)] | None = None  # within its socket
+
+
 class Host(Record, frozen=True, kw_only=True):
     kind: ClassVar[str] = "host"
 
@@ -62,6 +71,7 @@ class Host(Record, frozen=True, kw_only=True):
     memory_mib: Mib | None = None
     node_memory_mib: tuple[Annotated[int, Meta(ge=0, le=2**30)], ...] | None = None
     memory_mode: MemoryMode | None = None
+    dimms: tuple[Dimm, ...] | None = None
     bios: Bios | None = None
     power_policy: PowerPolicy | None = None
     scheduler: Literal["default", "scav1", "scav2"] | None = None
@@ -76,6 +86,49 @@ class Host(Record, frozen=True, kw_only=True):
             memory_mib=self.memory_mib and _whole_gib(self.memory_mib),
             node_memory_mib=self.node_memory_mib and tuple(map(_whole_gib, self.node_memory_mib)),
         )  # fmt: skip
+
+    def with_bios(self, values: dict[str, Any]) -> Self:
+        """The host after a boot with these settings. What it reported under the old ones no longer holds."""
+        bios = self.bios or Bios()
+        changed = {name for name, value in values.items() if value != getattr(bios, name)}
+        stale: list[str] = []
+        if changed.intersection(NUMA_SETTINGS):
+            stale += ["numa_nodes", "node_memory_mib"]
+        if "smt" in changed:
+            stale += ["threads_per_core", "smt_available"]
+        pending = bios.pending and replace(bios.pending, **dict.fromkeys(values))
+        bios = replace(bios, **values, pending=None if pending == BiosValues() else pending)
+        return replace(self, bios=bios, **dict.fromkeys(stale))
+
+    def changed(self, changes: Changes) -> Self:
+        """The host as it would be after a fix, whose keys are host options or its vendor's BIOS attributes."""
+        host = self
+        for key, value in changes.items():
+            if key == POWER_OPTION:
+                host = replace(host, power_policy=value and value.lower().replace(" ", "-"))
+            elif option := host_key(key):
+                host = host._with_option(option, value)
+            elif value is not None:
+                host = host.with_bios(host._meant_by(key, value))
+        return host
+
+    def _with_option(self, option: str, value: str | None) -> Self:
+        """The scheduler and the active threads that the host reported follow from its boot options."""
+        stale = ["scheduler", "threads_per_core"] if option.startswith("VMkernel.Boot.hyperthreading") else []
+        if option == "VMkernel.Boot.useNUMAInfo" and self.numa_nodes == 1:
+            stale = ["numa_nodes", "node_memory_mib"]
+        settings = (self.settings or HostSettings()).updated({option: value})
+        return replace(self, settings=settings, **dict.fromkeys(stale))
+
+    def _meant_by(self, attribute: str, value: str) -> dict[str, Any]:
+        spellings = self.bios.spellings.values() if self.bios and self.bios.spellings else ()
+        label = next((spelt.label for spelt in spellings if spelt.attribute == attribute), None)
+        values = {}
+        for row in rows_for(label or attribute):
+            with suppress(KeyError):
+                if (meaning := row.meaning(value)) is not None:
+                    values[row.setting] = meaning
+        return values
 
 
 def _whole_gib(mib: int) -> int:

@@ -1,16 +1,19 @@
 """A host's shape, with all that follows from it. Asking for what no source gave raises Unknown."""
 
-import re
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from vmlint.model.bios import Bios
 from vmlint.model.errors import known
 from vmlint.model.host import EsxiVersion, Host
 from vmlint.model.settings import HostSettings
 from vmlint.model.words import count, size
+from vmlint.topology.cpus import Cpu, identify
+from vmlint.topology.nodes import Board, Choice, agreed
 
 ASSUMED_VERSION = EsxiVersion(8, 0)
-_NAPLES = re.compile(r"EPYC\W+7\d\d1P?\b", re.IGNORECASE)
+NO_NODE_COUNT = "the host's numa_nodes, or its BIOS settings"
 
 
 class Hardware:
@@ -26,8 +29,12 @@ class Hardware:
         return EsxiVersion.parse(self.stated.version or "") or ASSUMED_VERSION
 
     @cached_property
+    def cpu(self) -> Cpu:
+        return identify(self.stated.cpu)
+
+    @cached_property
     def is_naples(self) -> bool:
-        return bool(_NAPLES.search(self.stated.cpu or ""))
+        return self.cpu.name == "Naples"
 
     @cached_property
     def sockets(self) -> int:
@@ -35,7 +42,24 @@ class Hardware:
 
     @cached_property
     def cores_per_socket(self) -> int:
-        return known(self.stated.cores_per_socket, "the host's cores_per_socket")
+        return known(self.stated.cores_per_socket or self._catalogued.cores, "the host's cores_per_socket")
+
+    @cached_property
+    def _catalogued(self) -> Cpu:
+        """The CPU, if the host has all of it: with cores switched off, or in a VM, its layout is anyone's guess."""
+        cores = self.stated.cores_per_socket
+        whole = cores == self.cpu.cores if cores else not self.bios.cores_limited
+        return self.cpu if whole and not self.stated.nested else Cpu()
+
+    @cached_property
+    def l3_groups_per_socket(self) -> int | None:
+        if groups := self.stated.l3_groups:
+            return groups // self.sockets if groups % self.sockets == 0 else None
+        return self._catalogued.l3_groups
+
+    @cached_property
+    def ccds_per_socket(self) -> int | None:
+        return self._catalogued.ccds
 
     @cached_property
     def cores(self) -> int:
@@ -47,12 +71,14 @@ class Hardware:
 
     @cached_property
     def threads_per_core(self) -> int:
-        return self.stated.threads_per_core or (1 if self.bios.smt is False else 2)
+        return self.stated.threads_per_core or (1 if self.bios.smt is False else self.cpu.threads)
 
     @cached_property
     def runs_scav1(self) -> bool:
         if self.stated.scheduler:
             return self.stated.scheduler == "scav1"
+        if self.cpu.vendor == "amd" or (self.cpu.name and not self.cpu.l1tf):  # the options act only against L1TF
+            return False
         mitigated = self.settings.flag("VMkernel.Boot.hyperthreadingMitigation")
         return bool(mitigated) and self.settings.flag("VMkernel.Boot.hyperthreadingMitigationIntraVM") is not False
 
@@ -63,25 +89,102 @@ class Hardware:
 
     @cached_property
     def nodes(self) -> int:
-        return self._stated_nodes or self.sockets * (4 if self.is_naples else 1)
+        """Assumed if need be; a rule about the host itself asks for `known_nodes`."""
+        if nodes := self.reported_nodes or self.derived_nodes:
+            return nodes
+        asked = self.bios.definite("nps") or 0
+        nearest_nps = max((nps for nps in self.board.valid_nps if nps <= asked), default=0) if self.cpu.has_nps else 0
+        return self.sockets * (nearest_nps or self.cpu.default_split)
+
+    @property
+    def known_nodes(self) -> int:
+        return known(self.reported_nodes or self.derived_nodes, NO_NODE_COUNT)
 
     @cached_property
-    def _stated_nodes(self) -> int | None:
-        if reported := self.stated.numa_nodes or len(self.stated.node_memory_mib or ()):
-            return reported
-        if self.bios.node_interleaving is True or self.bios.nps == 0:
-            return 1
-        return next((self.sockets * split for split in (self.bios.nps, self.bios.snc) if isinstance(split, int)), None)
+    def reported_nodes(self) -> int | None:
+        return self.stated.numa_nodes or len(self.stated.node_memory_mib or ()) or None
+
+    @cached_property
+    def derived_nodes(self) -> int | None:
+        """What the BIOS settings give."""
+        if self.bios.virtual_numa is True or not self.stated.sockets:
+            return None
+        return self.board.nodes(self.numa_settings)
+
+    @cached_property
+    def board(self) -> Board:
+        """An export may not say how many sockets there are; the settings then still apply to each."""
+        sockets = self.stated.sockets
+        return Board(self.cpu, self.sockets, self.l3_groups_per_socket) if sockets else Board(self.cpu, 2, None)
+
+    @cached_property
+    def numa_settings(self) -> Choice:
+        """Those that are stated, and that this CPU obeys."""
+        return self.board.effective(self.bios)
+
+    @cached_property
+    def tells_of_bios(self) -> bool:
+        """Whether the reported node count is the BIOS's doing. An uneven one suggests nodes of memory alone."""
+        nodes, sockets = self.reported_nodes, self.stated.sockets
+        if not (nodes and sockets) or self.stated.nested or self.bios.virtual_numa:
+            return False
+        return self.settings.flag("VMkernel.Boot.useNUMAInfo") is not False and (nodes == 1 or nodes % sockets == 0)
+
+    @cached_property
+    def explanations(self) -> list[Choice]:
+        """The BIOS settings, stated or not, that would give the reported node count."""
+        return self.board.explanations(self.numa_settings, self.nodes) if self.tells_of_bios else []
+
+    @cached_property
+    def inferred(self) -> Choice:
+        """The settings that no source states, but that the reported node count leaves no doubt about."""
+        sure = agreed(self.explanations) if self.cpu.vendor and not self.cpu.dies_are_nodes else {}
+        if not self.cpu.has_nps:
+            sure = {name: value for name, value in sure.items() if name not in ("nps", "ccx_as_numa")}
+        return {name: value for name, value in sure.items() if name not in self.numa_settings}
+
+    @cached_property
+    def contradicts_bios(self) -> bool:
+        if not self.tells_of_bios or self.explanations or not self.numa_settings:
+            return False
+        return bool(self.derived_nodes or self.board.explanations({}, self.nodes))
+
+    @cached_property
+    def deciding_setting(self) -> str | None:
+        """The stated BIOS setting that makes the nodes something other than the sockets."""
+        settings = self.numa_settings
+        unusual = [name for name in ("ccx_as_numa", "node_interleaving") if settings.get(name)]
+        unusual += [name for name in ("nps", "snc") if settings.get(name, 1) != 1]
+        return next(iter(unusual), "virtual_numa" if self.bios.virtual_numa is True else None)
 
     @cached_property
     def node_facts(self) -> tuple[str, ...]:
         """The host's fields that a finding about its nodes cites."""
-        return ("numa_nodes",)
+        setting = None if self.contradicts_bios else self.deciding_setting
+        return ("numa_nodes", f"bios.{setting}") if setting else ("numa_nodes",)
 
     @cached_property
     def nodes_are_caches(self) -> bool:
         """CCX as NUMA: the nodes are L3 groups, and memory is no nearer to one than to the next."""
-        return self.bios.ccx_as_numa is True
+        return bool((self.numa_settings | self.inferred).get("ccx_as_numa")) and not self.contradicts_bios
+
+    @cached_property
+    def undivided(self) -> "Hardware":
+        """The same host with one node a socket."""
+        return Hardware(replace(self.stated, numa_nodes=self.sockets, node_memory_mib=None, memory_mib=None))
+
+    @cached_property
+    def pending_changes(self) -> Choice:
+        """Next-boot values that differ from known present ones."""
+        present = self.bios.known()
+        staged = self.bios.pending.known() if self.bios.pending else {}
+        return {name: value for name, value in staged.items() if present.get(name, value) != value}
+
+    @cached_property
+    def after_reboot(self) -> "Hardware":
+        kept = {name: value for name, value in self.inferred.items() if getattr(self.bios, name) is None}
+        host = replace(self.stated, bios=replace(self.bios, **kept))
+        return Hardware(host.with_bios(self.pending_changes))
 
     @cached_property
     def cores_per_node(self) -> int:
@@ -110,9 +213,13 @@ class Hardware:
         assumptions = {}
         if not EsxiVersion.parse(self.stated.version or ""):
             assumptions["version"] = f"The host runs ESXi {ASSUMED_VERSION}."
-        if not self.stated.threads_per_core and not isinstance(self.bios.smt, bool):
+        if not self.stated.threads_per_core and not isinstance(self.bios.smt, bool) and self.cpu.threads > 1:
             assumptions["threads_per_core"] = "The host has 2 threads a core."
-        if not self._stated_nodes:
+        if self.reported_nodes or not self.stated.sockets:
+            return assumptions
+        if self.derived_nodes and self.cpu.has_nps and "ccx_as_numa" not in self.numa_settings:
+            assumptions["numa_nodes"] = "CCX as NUMA is off."
+        elif not self.derived_nodes:
             assumptions["numa_nodes"] = f"The host has {count(self.nodes // self.sockets, 'NUMA node')} a socket."
         return assumptions
 
