@@ -16,6 +16,49 @@ ccx-as-numa-desktops:
   version: ESXi 6.7 U3
   source: https://blogs.vmware.com/performance/2020/06/amd-epyc-rome-vdi-vsphere-performance.html
   confidence: high
+nps-desktops:
+  result: NPS1, NPS2 and NPS4 ran the same number of desktops to within about 2%.
+  workload: View Planner 4.3, Windows 10 desktops of 2 vCPUs
+  hardware: 2 EPYC 7742 with 2 TB
+  version: ESXi 6.7 U3
+  source: https://blogs.vmware.com/performance/2020/06/amd-epyc-rome-vdi-vsphere-performance.html
+  confidence: high
+epyc-scheduler:
+  result: The newer scheduler was up to 50% faster, by the paper's abstract.
+  workload: several benchmarks
+  hardware: EPYC Rome and Milan
+  version: ESXi 7.0 U2 against 7.0 U1
+  source: https://www.vmware.com/techpapers/2021/vsphere70u2-cpu-sched-amd-epyc.html
+  confidence: medium
+scav1-capacity:
+  result: A saturated host lost up to about 30% of its capacity, and much less at 75% load.
+  workload: a host under full load
+  hardware: Intel CPUs affected by L1TF
+  version: ESXi 6.7
+  source: https://blogs.vmware.com/performance/?p=3683
+  confidence: medium
+optane-cache-exceeded:
+  result: Throughput was 60% lower than on DRAM with data of nearly twice the cache, and equal with data that fitted.
+  percent: -60
+  workload: latency-bound Java, with heaps of 180 and 50 GB
+  hardware: 1 Xeon Platinum 8260L with 96 GB of DRAM and 768 GB of Optane
+  version: ESXi 6.7
+  source: VMware, Intel Optane DC Persistent Memory "Memory Mode" Virtualized Performance Study
+  confidence: high
+optane-noisy-neighbour:
+  result: The VMs that shared a host with two such VMs scored 1 to 17.5% lower, partly from CPU contention; up to 3% is noise.
+  workload: VMmark 3.1 beside two memory-intensive VMs of 100 to 320 GB
+  hardware: 2 Xeon Platinum 8260L with 384 GB of DRAM and 3 TB of Optane
+  version: ESXi 6.7
+  source: VMware, Intel Optane DC Persistent Memory "Memory Mode" Virtualized Performance Study
+  confidence: high
+optane-cache-collision:
+  result: One of the pairs of VMs that were tried ran at nearly half speed, though both fitted the cache together.
+  workload: latency-bound Java in 16 VMs of 40 GB, run two at a time
+  hardware: 1 Xeon Platinum 8260L with 96 GB of DRAM and 768 GB of Optane
+  version: ESXi 6.7
+  source: VMware, Intel Optane DC Persistent Memory "Memory Mode" Virtualized Performance Study
+  confidence: high
 kvm-untuned-stream:
   result: Without pinning or a virtual topology, memory bandwidth was 30 to 40% below the host's with one thread and 50 to 60% below with 30; fully tuned, about 1% below.
   workload: STREAM in a guest of 240 vCPUs

@@ -1,14 +1,20 @@
-"""Is a VM's memory where its vCPUs are?"""
+"""Is a VM's memory where its vCPUs are, and is the host's memory spread and sized well?"""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from vmlint.checks.esxi_case import EsxiCase, setting
-from vmlint.checks.impacts import measured
+from vmlint.checks.host_case import HostCase, may_run_esxi
+from vmlint.checks.impacts import computed, measured, unmeasured
 from vmlint.checks.registry import Fault, check
 from vmlint.model import settings as keys
-from vmlint.model.finding import Impact
-from vmlint.model.words import count, size
+from vmlint.model.errors import known
+from vmlint.model.finding import Fix, Impact, Severity
+from vmlint.model.host import Dimm
+from vmlint.model.words import count, listing, size
 from vmlint.topology.esxi.sizing import Sizing
+
+LEAST_NODE_SHARE = 0.8
 
 
 def overflows_its_nodes(case: EsxiCase) -> bool:
@@ -44,3 +50,74 @@ def prefer_ht_overfills_node(case: EsxiCase) -> Iterator[Fault]:
 def memory_exceeds_node(case: EsxiCase) -> Iterator[Fault]:
     if not _is_packed_by_prefer_ht(case):
         yield case.layout_fault(case.distance, _shortfall(case), ["memory_mib"], _overflow(case))
+
+
+@check("unbalanced-node-memory", when=may_run_esxi)
+def unbalanced_node_memory(case: HostCase) -> Iterator[Fault]:
+    sizes = case.subject.node_memory_mib or ()
+    if not (sizes and case.host.stated.sockets and len(sizes) % case.host.sockets == 0) or case.subject.nested:
+        return  # nodes that the sockets do not share evenly include some without CPUs
+    least, most = min(sizes), max(sizes)
+    if least < LEAST_NODE_SHARE * most:
+        yield Fault(
+            Severity.WARNING,
+            f"has {size(least)} on node {sizes.index(least)}, but {size(most)} on node {sizes.index(most)}",
+            ("node_memory_mib",),
+            (computed(1 - least / most, "The smallest node has {} less memory, so its VMs go remote sooner."),),
+            Fix("Look for a failed DIMM, and give every node the same memory." + case.downtime(), "host"),
+        )
+
+
+def _unevenness(dimms: list[Dimm], channels: int) -> str | None:
+    """Where the BMC does not say which channel a DIMM is on, the best arrangement is taken."""
+    by_channel: Counter[int | None] = Counter()
+    for dimm in dimms:
+        by_channel[dimm.channel] += dimm.size_mib
+    sizes = Counter(dimm.size_mib for dimm in dimms)
+    fitted = listing(f"{count(number, 'DIMM')} of {size(mib)}" for mib, number in sorted(sizes.items()))
+    if None in by_channel:
+        could_pair_up = len(dimms) > channels and len(sizes) > 2  # as 32 + 32 beside 48 + 16 do
+        return fitted if any(number % channels for number in sizes.values()) and not could_pair_up else None
+    if len(by_channel) % channels or len(set(by_channel.values())) > 1:
+        return f"{fitted} on {count(len(by_channel), 'channel')}"
+    return None
+
+
+@check("unbalanced-dimms")
+def unbalanced_dimms(case: HostCase) -> Iterator[Fault]:
+    if not case.subject.dimms:
+        return
+    cpu = case.host.cpu
+    channels = known(cpu.channels, "the memory channels of a CPU that vmlint does not know")
+    by_socket = defaultdict(list)
+    for dimm in case.subject.dimms:
+        by_socket[dimm.socket].append(dimm)
+    flaws = {socket: _unevenness(dimms, cpu.enough_channels or channels) for socket, dimms in sorted(by_socket.items())}
+    if uneven := [socket for socket, flaw in flaws.items() if flaw]:
+        alike = [socket for socket in uneven if flaws[socket] == flaws[uneven[0]]]
+        where = "each socket" if len(alike) == len(flaws) > 1 else f"socket {listing(alike)}"
+        yield Fault(
+            Severity.WARNING,
+            f"has {flaws[uneven[0]]} in {where}, whose CPU has {channels} memory channels",
+            ("dimms",),
+            (unmeasured("Memory bandwidth falls: an empty channel carries nothing, and unequal ones fill unevenly."),),
+            Fix(f"Fit the same DIMMs to each of the {channels} channels of every socket." + case.downtime(), "host"),
+        )
+
+
+@check("memory-overcommit", when=may_run_esxi)
+def memory_overcommit(case: HostCase, *, ratio: float = 1.25) -> Iterator[Fault]:
+    if case.load and case.vm_memory_mib > ratio * (memory := case.host.memory_mib):
+        yield Fault(
+            Severity.INFO if case.serves_desktops else Severity.WARNING,
+            f"runs {count(len(case.load), 'VM')} with {size(case.vm_memory_mib)}, "
+            f"{case.vm_memory_mib / memory:.2f} times its {size(memory)}",
+            ("memory_mode.pmem_mib", "memory_mib"),
+            (
+                computed(
+                    1 - memory / case.vm_memory_mib,
+                    "If the guests use it all, {} of their memory must be shared, ballooned or swapped.",
+                ),
+            ),
+            Fix(f"Move or shrink VMs by {size(case.vm_memory_mib - ratio * memory)}, or add memory.", "host"),
+        )

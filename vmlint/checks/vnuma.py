@@ -1,6 +1,7 @@
 """Does the guest see the nodes that it really runs on?"""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from vmlint.checks.esxi_case import HIDDEN_SETTINGS, EsxiCase, setting, settings_fix
 from vmlint.checks.impacts import computed, unmeasured
@@ -9,10 +10,11 @@ from vmlint.model import settings as keys
 from vmlint.model.errors import Unknown, known
 from vmlint.model.finding import Fix, Impact, Severity
 from vmlint.model.layout import Step
-from vmlint.model.words import count, pieces
+from vmlint.model.words import count, pieces, size
 from vmlint.topology.esxi.best import needed_nodes, sockets_match_nodes
 from vmlint.topology.esxi.sizing import (
     DEFAULT_THRESHOLD,
+    Sizing,
     hot_add_hides_nodes,
     socket_size,
     threshold_of,
@@ -187,6 +189,63 @@ def _align_sockets(case: EsxiCase) -> Fix:
     if fix.layout and cores and sockets_match_nodes(cores, fix.layout.guest_nodes[0], case.host):
         return fix
     return Fix("Leave it: no value of cores per socket suits both the nodes and the guest's software.", "vmx")
+
+
+def _is_aligned_and_may_move(case: EsxiCase) -> bool:
+    placement = case.placement
+    return placement.clustered and len(placement.reachable) > 1 and case.has_a_layout and case.sizing.is_aligned
+
+
+@check("cluster-vnuma-mismatch", when=_is_aligned_and_may_move)
+def cluster_vnuma_mismatch(case: EsxiCase) -> Iterator[Fault]:
+    # A running VM keeps its guest nodes, as if they had been set by hand.
+    moved = case.vm.changed({keys.MAX_PER_GUEST_NODE: str(case.sizing.node_size), keys.CORES_PER_NODE: None})
+    faults: list[Fault] = []
+    for other in case.placement.reachable:
+        with suppress(Unknown):
+            faults += _trouble_after_move(case, Sizing(moved, other)) if other is not case.host else ()
+    if faults:
+        yield max(faults, key=lambda fault: (fault.severity, fault.impacts[0].percent or 0))
+
+
+def _there(case: EsxiCase, there: Sizing, share: float, text: str) -> Impact:
+    return EsxiCase(there.vm, there.host, case.placement).remote(share, text)
+
+
+def _trouble_after_move(case: EsxiCase, there: Sizing) -> Iterator[Fault]:
+    host, sizing = there.host, case.sizing
+    if there.exceeds_threads or there.exceeds_cores:
+        message = f"has {case.vcpus} vCPUs, but may move to a host with only {count(host.cores, 'core')}"
+        impact = unmeasured("There its vCPUs share cores; with too few threads it cannot start or move there at all.")
+    elif not there.is_aligned:
+        message = (
+            f"shows its guest {pieces(sizing.guest_nodes)}, but may move to nodes of "
+            f"{count(host.cores_per_node, 'core')}, where it runs as {pieces(there.clients, 'client')}"
+        )
+        impact = _there(case, there, there.interleaved_share, "There, about {} of memory accesses are remote.")
+    elif there.knows_memory and there.overflow_share and not (sizing.knows_memory and sizing.overflow_share):
+        message = (
+            f"has {size(case.memory_mib)} on {count(len(there.clients), 'node')}, "
+            f"but may move to nodes of {size(host.node_memory_mib)}"
+        )
+        impact = _there(case, there, there.overflow_share, "There, at least {} of its memory is remote.")
+    else:
+        return
+    fix = case.remedy() if there.fits_host else None
+    if fix is None or not fix.changes:
+        fix = Fix("Keep it off those hosts with a must-run rule, or make it small enough for them.", "vmx")
+    drs = case.placement.drs
+    assumed = [*case.layout.assumptions, *host.assumed("numa_nodes"), *(["DRS is on."] if drs is None else [])]
+    yield Fault(
+        Severity.WARNING if there.crosses_sockets and drs is not False else Severity.INFO,
+        message,
+        ("vcpus",),
+        (impact,),
+        fix,
+        tuple(dict.fromkeys(assumed)),
+        host_facts=host.node_facts,
+        elsewhere=host,
+    )
 
 
 def _resizes(case: EsxiCase) -> bool:

@@ -111,3 +111,19 @@ class Fleet:
             if vm.is_running and not vm.unavailable:
                 load[id(self.host_of(vm))].append(vm)
         return load
+
+    def guests(self, host: Host) -> list[Vm]:
+        """Its load, and the running VMs that name no host or cluster, if they can only be meant for this one."""
+        return [*self.load(host), *self._unplaced] if host is self._obvious_host else self.load(host)
+
+    @cached_property
+    def _obvious_host(self) -> Host | None:
+        named = self.estate.default_host
+        hosts = self.host_directory.matches(named) if named else self.estate.hosts
+        return hosts[0] if len(hosts) == 1 else None
+
+    @cached_property
+    def _unplaced(self) -> list[Vm]:
+        hypervisor = self._obvious_host and self._obvious_host.hypervisor
+        homeless = self._load.get(id(None), [])
+        return [vm for vm in homeless if not (vm.host or vm.cluster) and hypervisor in vm.host_hypervisors]

@@ -1,0 +1,26 @@
+title: The BIOS settings do not explain the host's nodes
+levels: [warning]
+why: >
+  The export may be old, hold next-boot values or belong to another host; or the firmware fell back because the DIMMs
+  do not suit the mode.
+fix: Export the settings again. If they are current, check the DIMM population.
+verify: >
+  `esxcli hardware memory get` prints the NUMA node count.
+acceptable: Between changing the BIOS and the next boot.
+references:
+  - {title: "Dell, PowerEdge R6525 Installation and Service Manual, the NPS tables"}
+examples:
+  - case: NPS4, but one node a socket
+    expect: warning
+    host: {cpu: AMD EPYC 7742, cores_per_socket: 64, bios: {nps: 4, ccx_as_numa: false}}
+    at: nps
+  - case: NPS1 and 32 nodes, which CCX as NUMA would explain
+    expect: silent
+    boundary: true
+    host: {cpu: AMD EPYC 7742, cores_per_socket: 64, numa_nodes: 32, bios: {nps: 1}}
+  - case: SNC on, but one node a socket
+    expect: warning
+    host: {cpu: Intel Xeon Gold 6326, bios: {snc: 2}}
+  - case: Virtual NUMA doubles the nodes
+    expect: silent
+    host: {cpu: Intel Xeon Gold 6326, numa_nodes: 4, bios: {snc: 1, virtual_numa: true}}

@@ -1,0 +1,37 @@
+title: Memory is interleaved over the sockets
+levels: [warning]
+why: >
+  Node interleaving, and NPS0 on AMD, deal memory out over all sockets and show the hypervisor one node. It can then
+  keep no VM's memory near its vCPUs.
+
+  Dell's switch names interleaving; HPE's, Supermicro's and Cisco's name NUMA, so there it must be enabled.
+fix: Turn node interleaving off in the BIOS, or choose NPS1.
+verify: >
+  `esxcli hardware memory get` prints the NUMA node count. It should be at least the number of sockets.
+acceptable: On a host for one program that spans all sockets and knows nothing of NUMA.
+references:
+  - {title: "VMware, The CPU Scheduler in VMware vSphere 5.1"}
+examples:
+  - case: interleaving is set
+    expect: warning
+    host: {numa_nodes: null, bios: {node_interleaving: true}}
+    at: node_interleaving
+    percent: 50
+  - case: NPS0
+    expect: warning
+    host: {cpu: AMD EPYC 7742, cores_per_socket: 64, numa_nodes: null, bios: {nps: 0}}
+    at: nps
+  - case: two sockets report one node
+    expect: warning
+    host: {numa_nodes: 1}
+    at: numa_nodes
+  - case: one socket
+    expect: silent
+    boundary: true
+    host: {sockets: 1, numa_nodes: 1, bios: {node_interleaving: true}}
+  - case: a nested host
+    expect: silent
+    host: {numa_nodes: 1, nested: true}
+  - case: ESXi itself is told to ignore the nodes
+    expect: silent
+    host: {numa_nodes: 1, settings: {VMkernel.Boot.useNUMAInfo: false}}

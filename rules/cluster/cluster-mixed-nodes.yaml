@@ -1,0 +1,23 @@
+title: A cluster's hosts have nodes of different sizes
+levels: [info]
+why: >
+  A VM's guest nodes are sized where it first starts, and it keeps them when it moves. Nodes that suit the larger
+  hosts do not fit the smaller.
+fix: Size guest nodes for the smallest host, or keep each kind of host in its own cluster.
+verify: >
+  `cluster-vnuma-mismatch` names the VMs that are affected.
+acceptable: When every VM fits the smallest node.
+references:
+  - {title: "VMware, The CPU Scheduler in VMware vSphere 5.1"}
+examples:
+  - case: 16 and 12 cores
+    expect: info
+    hosts:
+      - {cluster: prod, cpu: Intel Xeon Gold 6326}
+      - {cluster: prod, cpu: Intel Xeon Gold 5317, cores_per_socket: 12}
+  - case: two CPUs with like nodes
+    expect: silent
+    boundary: true
+    hosts:
+      - {cluster: prod, cpu: Intel Xeon Gold 6326}
+      - {cluster: prod, cpu: Intel Xeon Gold 6226R}

@@ -1,0 +1,26 @@
+title: The VMs have more memory than the host
+levels: [warning, info]
+why: >
+  ESXi bridges the gap by sharing pages, then by ballooning, and last by swapping, which stalls VMs. Desktops cloned
+  from one image share many pages, so there it is an info.
+fix: Move or shrink VMs, or add memory.
+verify: In esxtop's memory view, MCTLSZ and SWCUR stay at zero on a host that copes.
+acceptable: When the guests use much less than they are given.
+references:
+  - {title: "VMware, vSphere Resource Management"}
+  - {title: "VMware, AMD 2nd Gen EPYC (Rome) application performance on vSphere, part 3: VDI", url: "https://blogs.vmware.com/performance/2020/06/amd-epyc-rome-vdi-vsphere-performance.html"}
+examples:
+  - case: 768 GiB on 512
+    expect: warning
+    vms: [{copies: 6, vcpus: 2, memory_gib: 128}]
+    percent: 33
+  - case: 640 GiB on 512
+    expect: silent
+    boundary: true
+    vms: [{copies: 5, vcpus: 2, memory_gib: 128}]
+  - case: desktops
+    expect: info
+    vms: [{copies: 6, vcpus: 2, memory_gib: 128, guest_os: windows9-64}]
+  - case: powered off
+    expect: silent
+    vms: [{copies: 6, vcpus: 2, memory_gib: 128, powered_on: false}]

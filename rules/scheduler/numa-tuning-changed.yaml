@@ -1,0 +1,24 @@
+title: A NUMA option differs from its default
+levels: [info]
+why: >
+  Each of these options trades one thing for another, for every VM on the host. They tend to outlive the problem that
+  they were set for.
+fix: Return the option to its default, unless a test showed a gain.
+verify: >
+  `esxcli system settings advanced list --delta` lists the options that differ from their defaults.
+acceptable: When it was measured to help this load.
+references:
+  - {title: "VMware, The CPU Scheduler in VMware vSphere 5.1"}
+  - {title: "Broadcom, knowledge base article 439993", url: "https://knowledge.broadcom.com/external/article/439993"}
+examples:
+  - case: fairness moves are off
+    expect: info
+    host: {settings: {Numa.LTermFairnessInterval: 0}}
+    at: LTermFairnessInterval
+  - case: action affinity is off on 8.0
+    expect: info
+    host: {settings: {Numa.LocalityWeightActionAffinity: 0}}
+  - case: on 9.1 that is the default
+    expect: silent
+    boundary: true
+    host: {version: "9.1", settings: {Numa.LocalityWeightActionAffinity: 0}}

@@ -1,0 +1,165 @@
+"""Are the hosts of a cluster alike, so that a VM runs the same on each?"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from vmlint.checks.impacts import unmeasured
+from vmlint.checks.registry import Fault, GroupCase, check
+from vmlint.model.bios import NUMA_SETTINGS
+from vmlint.model.cluster import Cluster
+from vmlint.model.errors import Unknown
+from vmlint.model.finding import Fix, Severity
+from vmlint.model.host import Host
+from vmlint.model.words import count, listing
+from vmlint.topology.bios_words import NAMES, describe
+from vmlint.topology.esxi.options import default_of, value_of
+from vmlint.topology.fleet import Fleet
+from vmlint.topology.hardware import Hardware
+
+Shapes = dict[Hardware, list[Host]]
+NODES = "nodes a socket"
+
+
+class ClusterCase(GroupCase):
+    subject: Cluster
+
+    def __init__(self, cluster: Cluster, fleet: Fleet) -> None:
+        self.subject, self.fleet = cluster, fleet
+
+    @classmethod
+    def each(cls, fleet: Fleet) -> Iterator[Self]:
+        return (cls(cluster, fleet) for cluster in fleet.clusters if len(fleet.members(cluster)) > 1)
+
+    @cached_property
+    def by_model(self) -> dict[str, Shapes]:
+        """Hosts whose CPU is not named go by their cores."""
+        models: dict[str, Shapes] = defaultdict(lambda: defaultdict(list))
+        for host in self.fleet.members(self.subject):
+            hardware = self.fleet.hardware(host)
+            model = hardware.cpu.model or (host.cores_per_socket and f"{host.cores_per_socket}-core")
+            if model and not (host.unavailable or host.nested):
+                models[model][hardware].append(host)
+        return models
+
+
+class Trait(NamedTuple):
+    value: str  # in words
+    fields: tuple[str, ...]  # to cite
+
+
+def _nodes_a_socket(host: Hardware) -> Trait:
+    whole, uneven = divmod(host.known_nodes, host.sockets)
+    words = f"{count(host.nodes, 'node')} on {host.sockets} sockets" if uneven else f"{count(whole, 'node')} a socket"
+    return Trait(words, host.node_facts[::-1])
+
+
+def _traits(host: Hardware) -> dict[str, Trait]:
+    """Those that are known. `auto` is not: it may well come to the same as another host's value."""
+    stated, traits = host.stated, {}
+    with suppress(Unknown):
+        traits[NODES] = _nodes_a_socket(host)
+    smt = host.bios.definite("smt")
+    if stated.threads_per_core or smt is not None:
+        is_on = stated.threads_per_core > 1 if stated.threads_per_core else smt
+        traits["SMT"] = Trait(describe("smt", is_on), ("bios.smt", "threads_per_core"))
+    if stated.power_policy:
+        traits["power policy"] = Trait(f"the power policy {stated.power_policy}", ("power_policy",))
+    for setting in (*NUMA_SETTINGS, "c_states", "determinism"):
+        if (value := host.bios.definite(setting)) is not None:
+            traits[NAMES[setting]] = Trait(describe(setting, value, host.cpu), (f"bios.{setting}",))
+    return traits
+
+
+def _option_traits(option: str, shapes: Shapes) -> dict[Hardware, Trait]:
+    """Empty if the hosts differ only as their versions' defaults do."""
+    values, tuned = {}, False
+    for host in shapes:
+        default = default_of(option, host)
+        value = value_of(option, host.settings) if option in host.settings else default
+        if value is not None and host.stated.settings is not None:
+            values[host] = value
+            tuned |= value != default
+    if any(default_of(option, host) is None for host in values):  # so only like versions can be compared
+        versions = Counter(host.version for host in values for _ in shapes[host])
+        values = {host: value for host, value in values.items() if host.version == versions.most_common(1)[0][0]}
+    return {host: Trait(f"{option} = {value}", (f"settings.{option}",)) for host, value in values.items() if tuned}
+
+
+def _differences(shapes: Shapes) -> dict[str, dict[Hardware, Trait]]:
+    traits: dict[str, dict[Hardware, Trait]] = defaultdict(dict)
+    for host in shapes:
+        for name, trait in _traits(host).items():
+            traits[name][host] = trait
+    for option in sorted({option for host in shapes for option in host.settings if option.startswith("Numa.")}):
+        traits[option] = _option_traits(option, shapes)
+    differing = {name: found for name, found in traits.items() if len({t.value for t in found.values()}) > 1}
+    causes = {NAMES[setting] for setting in NUMA_SETTINGS} if NODES in differing else set()
+    return {name: found for name, found in differing.items() if name not in causes}
+
+
+@check("cluster-drift")
+def cluster_drift(case: ClusterCase) -> Iterator[Fault]:
+    for model, shapes in case.by_model.items():
+        for name, traits in _differences(shapes).items() if len(shapes) > 1 else ():
+            camps: dict[str, list[tuple[Host, Trait]]] = defaultdict(list)
+            for hardware, trait in traits.items():
+                camps[trait.value] += [(host, trait) for host in shapes[hardware]]
+            usual, *odd = sorted(camps, key=lambda value: -len(camps[value]))
+            has_majority = len(camps[usual]) > len(camps[odd[0]])
+
+            def camp(value: str, camps: dict[str, list[tuple[Host, Trait]]] = camps) -> str:
+                names = [host.name for host, _ in camps[value]]
+                return f"{listing(names, 4)} {'has' if len(names) == 1 else 'have'} {value}"
+
+            rest = f"{len(camps[usual])} others have {usual}" if has_majority else camp(usual)
+            cited = [member for value in (odd if has_majority else [*odd, usual]) for member in camps[value][:3]]
+            target = f"the odd hosts {usual}, like the rest" if has_majority else "them all the same setting"
+            yield Fault(
+                Severity.WARNING,
+                f"has {model} hosts that differ: {'; '.join(map(camp, odd))}, but {rest}",
+                (),
+                (unmeasured("A VM's speed or layout depends on the host that it happens to be on."),),
+                Fix(f"Give {target}.", "host" if name.startswith(("Numa.", "power")) else "bios"),
+                () if next(iter(shapes)).cpu.model else ("Hosts with as many cores have the same CPU.",),
+                discriminator=f"{model}: {name}",
+                related=tuple((host, _cited_field(host, trait)) for host, trait in cited),
+            )
+
+
+def _cited_field(host: Host, trait: Trait) -> str:
+    return next(filter(host.locate, trait.fields), trait.fields[0])
+
+
+@check("cluster-mixed-nodes")
+def cluster_mixed_nodes(case: ClusterCase) -> Iterator[Fault]:
+    if len(case.by_model) < 2:
+        return
+    sizes: dict[str, dict[int, list[Host]]] = defaultdict(lambda: defaultdict(list))
+    missing = None
+    for model, shapes in case.by_model.items():
+        for hardware, hosts in shapes.items():
+            try:
+                cores = hardware.cores // hardware.known_nodes
+            except Unknown as unknown:
+                missing = unknown
+            else:
+                sizes[model][cores] += hosts
+    # A model's odd hosts are a matter for cluster-drift.
+    usual = {model: max(found.items(), key=lambda entry: len(entry[1])) for model, found in sizes.items()}
+    if len({cores for cores, _ in usual.values()}) > 1:
+        kinds = sorted(usual.items(), key=lambda entry: entry[1][0])
+        smallest = min(cores for found in sizes.values() for cores in found)
+        nodes = (f"{count(cores, 'core')} ({model}, {count(len(hosts), 'host')})" for model, (cores, hosts) in kinds)
+        yield Fault(
+            Severity.INFO,
+            f"mixes nodes of {listing(nodes)}",
+            (),
+            (unmeasured("A running VM keeps its guest nodes, which may not fit the host that it moves to."),),
+            Fix(f"Keep guest nodes to at most {count(smallest, 'vCPU')}, which fits every host.", "vmx"),
+            related=tuple((hosts[0], "numa_nodes") for _, (_, hosts) in kinds),
+        )
+    elif missing:
+        raise missing
