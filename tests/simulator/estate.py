@@ -112,6 +112,7 @@ def vm(
     }
     properties = {
         "config": None if state == "inaccessible" else {**usual, "hardware": hardware, **config},
+        "summary": {"config": {"instanceUuid": uuid_of(path), "numCpu": vcpus, "memorySizeMB": gib * 1024}},
         "runtime": {"powerState": "poweredOn" if running else "poweredOff", "connectionState": state},
     }
     options = {"guestinfo.userdata": SECRET, "nvram": f"{name_of(path)}.nvram", **(extra or {})}
@@ -151,7 +152,7 @@ ESTATE = [
     vm("/east/vm/sql/test/stage-db", LARGE, 24, 12, 64, running=False, extra={"numa.vcpu.maxPerVirtualNode": "4"}),
     vm("/east/vm/build", SMALL, 8, 8, 16, pool=f"{POOLS}/bronze", cpuAllocation=allocation("high", limit=4000)),
     vm("/east/vm/web", SMALL, 2, 2, 4, pool=f"{POOLS}/shop"),
-    vm("/east/vm/desk%2f50%25", SMALL, 8, 1, 8, guestId="windows9_64Guest"),
+    vm("/east/vm/desk 50%", SMALL, 8, 1, 8, guestId="windows9_64Guest"),
     vm("/east/vm/trading", NPS1, 8, 8, 32, latencySensitivity={"level": "high"}, cpuAffinity={"affinitySet": [3, 2]}),
     vm("/east/vm/cache", NPS1, 8, 8, 640, memoryAllocation=allocation(limit=65536)),
     vm("/east/vm/modern", NPS1, 4, 4, 16, version=21, **AUTOMATIC),

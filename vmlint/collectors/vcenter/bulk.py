@@ -14,6 +14,7 @@ from vmlint.collectors.vsphere.properties import Properties
 from vmlint.formats.decoding import Invalid
 from vmlint.model.errors import SourceError
 from vmlint.model.estate import Problem
+from vmlint.model.words import count, listing
 
 T = TypeVar("T")
 Paths = Mapping[str, Sequence[str]]  # by kind of object
@@ -44,6 +45,7 @@ class Bulk:
         self._collector = session.service("propertyCollector", "PropertyCollector")
         self._rejected: set[tuple[str, str]] = set()
         self._unreadable = 0
+        self._answered: set[Ref] = set()  # in this read: given, said to be deleted, or reported
         self.problems: list[Problem] = []  # of single objects
 
     def list_all(self, kinds: Sequence[str]) -> list[Ref]:
@@ -63,18 +65,26 @@ class Bulk:
         """What `reduce` makes of each object, in the order given. One that has been deleted meanwhile is left out."""
         batches = [refs[start : start + size] for start in range(0, len(refs), size)]
         reduced: dict[Ref, T] = {}
+        self._answered.clear()
         with ThreadPool(IN_FLIGHT) as pool:  # unlike an executor's, its threads do not hold up an interrupted run
             results = pool.imap_unordered(lambda batch: self._read_batch(batch, paths, reduce), batches)
             for result in track(results, f"{self._session.transport.endpoint.host}: {label}", len(batches)):
                 reduced |= result
+        self._account_for(set(refs) - self._answered, list(paths))
         return [reduced[ref] for ref in refs if ref in reduced]
+
+    def _account_for(self, omitted: set[Ref], kinds: Sequence[str]) -> None:
+        """What the server passed over in silence must be gone from its inventory too."""
+        if omitted and (withheld := omitted.intersection(self.list_all(kinds))):
+            names = listing(sorted(ref.moid for ref in withheld), 3)
+            cause = f"the server lists {count(len(withheld), 'object')} that it then did not give: {names}"
+            self.problems.append(Problem(self._session.transport.endpoint.origin, cause))
 
     def _read_batch(self, batch: Sequence[Ref], paths: Paths, reduce: Callable[[Ref, Properties], T]) -> dict[Ref, T]:
         asked = {kind: self._askable(kind, paths[kind]) for kind in dict.fromkeys(ref.kind for ref in batch)}
         try:
-            return {
-                ref: item for content in self._retrieve(batch, asked) for ref, item in self._reduce(content, reduce)
-            }
+            contents = list(self._retrieve(batch, asked))
+            return {ref: item for content in contents for ref, item in self._reduce(content, reduce)}
         except (Fault, Unreadable) as error:
             failure = error.with_traceback(None)  # so that the reply is not held while its halves are read
         if isinstance(failure, Fault):
@@ -84,6 +94,7 @@ class Bulk:
                 self._reject(failure, asked)
                 return self._read_batch(batch, paths, reduce)
             if failure.kind == "ManagedObjectNotFound" and [failure.detail.moid("obj")] == [ref.moid for ref in batch]:
+                self._answered.add(batch[0])
                 return {}
         if len(batch) > 1:
             half = len(batch) // 2
@@ -133,6 +144,7 @@ class Bulk:
     def _reduce(self, content: Content, reduce: Callable[[Ref, Properties], T]) -> Iterator[tuple[Ref, T]]:
         """A property that was refused is not one that is unset, so such an object is reported and not judged."""
         ref, properties, refused = content
+        self._answered.add(ref)
         if any(fault.kind == "ManagedObjectNotFound" for fault in refused.values()):
             return
         is_reachable = properties.get("runtime.connectionState") in ("connected", None)
@@ -152,5 +164,6 @@ class Bulk:
             return None
 
     def _report(self, ref: Ref, name: str | None, cause: str) -> None:
+        self._answered.add(ref)
         subject = f"{name} ({ref.moid})" if name else ref.moid
         self.problems.append(Problem(self._session.transport.endpoint.origin, f"{subject} could not be read: {cause}"))

@@ -71,9 +71,6 @@ class Reader:
         errors = sorted(self._bulk.problems, key=str)
         if not (errors or self._all_vms or self._members):
             raise SourceError(f"the account sees no host and no VM; {_ADVICE}")
-        for kind, asked, read in (("host", host_refs, estate.hosts), ("VM", vm_refs, estate.vms)):
-            if len(asked) > 1 and not (read or errors):
-                raise SourceError(f"the server listed {len(asked)} {kind}s, and then gave none of them")
         if tags:
             try:
                 estate = replace(estate, vms=self._tagged(estate.vms))

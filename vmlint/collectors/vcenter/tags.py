@@ -98,7 +98,8 @@ class _Rest:
         return None
 
     def _call(self, method: str, path: str, **content: Any) -> Any:
-        reply = self._transport.send(method, path, limits.BULK_SECONDS, headers=self._headers, **content)
+        seconds = limits.BULK_SECONDS if path == self._dialect.attached else limits.BRIEF_SECONDS
+        reply = self._transport.send(method, path, seconds, headers=self._headers, **content)
         if reply.status not in (200, 201):
             raise (_Absent if reply.status == 404 else SourceError)(f"HTTP {reply.status} for {path.partition('?')[0]}")
         try:

@@ -62,11 +62,15 @@ class Transport:
             raise SourceError(_in_words(error, timeout)) from None
 
 
+def _root_cause(error: BaseException) -> BaseException:
+    """urllib3 sometimes passes the cause as an argument, and does not chain it."""
+    inner = (error.__cause__, *error.args, error.__context__)
+    return next((_root_cause(cause) for cause in inner if isinstance(cause, Exception)), error)
+
+
 def _in_words(error: BaseException, timeout: tuple[float, float]) -> str:
     """From the root cause alone: the errors around it quote URLs, and a proxy's may hold a password."""
-    cause = error
-    while inner := cause.__cause__ or cause.__context__:
-        cause = inner
+    cause = _root_cause(error)
     if isinstance(cause, ssl.SSLCertVerificationError):
         problem = cause.verify_message.rstrip(".")
         return f"the certificate is not trusted ({problem}); pass --ca-file, or its SHA-256 hash as --thumbprint"

@@ -15,6 +15,7 @@ PATHS = (
     "runtime.connectionState",
     "runtime.powerState",
     "config.instanceUuid",
+    "summary.config.instanceUuid",  # may outlast the configuration
     "config.template",
     "config.guestId",
     "config.version",
@@ -42,9 +43,10 @@ def vm_from(properties: Properties, origin: PropertyOrigin, **whereabouts: Any) 
     if not name:
         raise Invalid("a VM needs a name")
     power = properties.text("runtime.powerState")
+    uuid = properties.text("config.instanceUuid") or properties.text("summary.config.instanceUuid")
     identity = {
         "name": name,
-        "id": canonical_id(properties.text("config.instanceUuid") or "") or None,
+        "id": uuid and canonical_id(uuid),
         "powered_on": power == "poweredOn" if power else None,
         "template": properties.flag("config.template"),
         **whereabouts,

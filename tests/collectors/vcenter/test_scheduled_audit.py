@@ -1,0 +1,44 @@
+"""The commands of docs/scheduled-audit.md, with its paths moved to a scratch folder."""
+
+import re
+import shutil
+
+import pytest
+from ruamel.yaml import YAML
+
+from tests.simulator.estate import entry, host, vm
+from tests.support import ROOT, cli, write
+
+PAGE = (ROOT / "docs" / "scheduled-audit.md").read_text()
+
+
+@pytest.fixture
+def block(simulator, tmp_path):
+    """The page's code block that holds these words."""
+    for folder in ("etc/vmlint", "var/lib/vmlint", "var/lib/node_exporter/textfile", "data"):
+        (tmp_path / folder).mkdir(parents=True)
+    shutil.copy(simulator.ca_file, tmp_path / "etc/vmlint/ca.pem")
+    page = re.sub(r" /(etc|var|data)\b", rf" {tmp_path.as_posix()}/\1", PAGE)
+    blocks = re.findall(r"```\w+\n(.*?)```", page.replace("https://vc1.example.com", simulator.url), re.DOTALL)
+    return lambda words: next(block for block in blocks if words in block)
+
+
+def test_the_service_gives_the_metrics_that_the_alerts_use(block, simulator, tmp_path):
+    write(tmp_path, "etc/vmlint/vmlint.yaml", block("sources:"))
+    arguments = re.search("ExecStart=(.*)", block("[Service]").replace("\\\n", ""))[1].split()[1:]
+    assert [cli(tmp_path, *arguments, env=simulator.login).returncode for _ in range(2)] == [1, 0]
+    metrics = (tmp_path / "var/lib/node_exporter/textfile/vmlint.prom").read_text()
+    assert set(re.findall(r"vmlint_\w+", block("alert:"))) <= set(re.findall(r"^vmlint_\w+", metrics, re.MULTILINE))
+    assert "erp-db" in (tmp_path / "var/lib/vmlint/report.html").read_text()
+
+
+def test_the_cron_jobs_are_complete_only_with_every_snapshot(block, simulator, start_simulator, tmp_path):
+    collect, check = (
+        job["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"][0]["args"]
+        for job in YAML(typ="safe").load_all(block("CronJob"))
+    )
+    second = start_simulator([entry("datacenter", "/dc"), host("/dc/host/esx"), vm("/dc/vm/app", "/dc/host/esx")])
+    collect_second = [word.replace(simulator.url, second.url).replace("vc1.json", "vc2.json") for word in collect]
+    steps = (collect, check, collect_second, check)
+    assert [cli(tmp_path, *step, env=simulator.login).returncode for step in steps] == [0, 3, 0, 0]
+    assert "vmlint_vms 18" in (tmp_path / "data/vmlint.prom").read_text()
