@@ -1,0 +1,73 @@
+"""What the collectors of Linux hosts and of their guests share."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from hashlib import sha256
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from vmlint.formats.source import Source
+from vmlint.model.errors import SourceError
+from vmlint.model.estate import Estate
+from vmlint.model.host import Host
+from vmlint.model.kvm import LINUX_HYPERVISORS, KvmVm, Override, field_of
+from vmlint.model.record import Record
+from vmlint.model.vm import Vm
+
+MAX_BYTES = 16 * 2**20
+MAY_QUOTE = (".md", ".rst", ".py", ".html", ".sh", ".yaml", ".yml", ".adoc")  # such files are never the real thing
+
+
+def within_limit(source: Source) -> Source:
+    if len(source.data) > MAX_BYTES:
+        raise SourceError(f"larger than the limit of {MAX_BYTES // 2**20} MiB for this format")
+    return source
+
+
+def digests(disks: Iterable[str]) -> tuple[str, ...] | None:
+    """Enough to see that two guests share a disk. Its path may hold a key."""
+    return tuple(sorted({sha256(disk.encode()).hexdigest()[:16] for disk in disks})) or None
+
+
+def overrides_in(arguments: list[str]) -> list[Override]:
+    """What extra QEMU arguments change, of all that the rules look at."""
+    options: tuple[Override, ...] = ("-cpu", "-smp", "-numa")
+    found = [option for option in options if option in arguments]
+    words = {word.strip("'\"") for argument in arguments for word in argument.split(",")}
+    return [*found, "topoext"] if words & {"topoext", "+topoext", "topoext=on"} else found
+
+
+def sized(vm: KvmVm) -> KvmVm:
+    """The guest with its vCPUs and memory. QEMU rounds memory up to whole MiB."""
+    from vmlint.topology.kvm.guest import BadValue
+    from vmlint.topology.kvm.meaning import interpret
+
+    try:
+        guest = interpret(vm.shape())
+    except BadValue as error:
+        raise SourceError(str(error), (vm.locate(field_of(error.key)) or vm.start()).line) from None
+    return replace(vm, vcpus=guest.max_vcpus, memory_mib=-(-guest.memory_kib // 1024))
+
+
+def link(estate: Estate) -> Estate:
+    """A guest's own host is the single one in its folder or the nearest above; or else the only Linux host."""
+    hosts = [host for host in estate.hosts if host.hypervisor in LINUX_HYPERVISORS]
+    by_folder: dict[Path, list[Host]] = defaultdict(list)
+    for host in hosts:
+        for folder in _folders(host):
+            by_folder[folder].append(host)
+
+    def placed(vm: Vm) -> Vm:
+        if not isinstance(vm, KvmVm) or vm.host or vm.cluster:
+            return vm
+        upwards = (folder for own in _folders(vm)[:1] for folder in (own, *own.parents))
+        nearest = next((by_folder[folder] for folder in upwards if folder in by_folder), hosts)
+        return replace(vm, host=nearest[0].name) if len(nearest) == 1 else vm
+
+    return replace(estate, vms=tuple(map(placed, estate.vms))) if hosts else estate
+
+
+def _folders(record: Record) -> list[Path]:
+    return list({Path(os.path.abspath(origin.path)).parent: None for origin in record.origins if origin.is_file})

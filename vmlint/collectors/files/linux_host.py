@@ -1,0 +1,107 @@
+"""What Linux tools print about a host: capabilities, lscpu, numactl, hwloc and the kernel's command line."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from vmlint.collectors.files._linux import MAY_QUOTE, link, within_limit
+from vmlint.collectors.merge import overlay
+from vmlint.collectors.merge_hosts import name_from_path
+from vmlint.formats.linux import capabilities, cmdline, hwloc, lscpu, numactl
+from vmlint.formats.linux.parts import with_counts
+from vmlint.formats.source import Source
+from vmlint.formats.xml import parse_xml, root_name
+from vmlint.model.errors import SourceError
+from vmlint.model.estate import Estate, Problem
+from vmlint.model.host import Host
+
+__all__ = ["link", "read_together", "recognises"]
+
+MAX_LISTINGS = 32  # in one file
+_XML_MARKERS = {"capabilities": "<host>", "topology": "<object "}
+_SUREST_FIRST = ("capabilities", "lscpu-table", "hwloc", "numactl", "lscpu", "xen-cmdline", "cmdline")
+
+
+def recognises(source: Source) -> bool:
+    if source.suffix in MAY_QUOTE:
+        return False
+    if source.head.startswith("<"):
+        marker = _XML_MARKERS.get(root_name(source) or "")
+        return bool(marker and marker in source.head)
+    if source.looks_like_json:
+        return bool(lscpu.JSON.match(source.head))
+    start = source.head[:16384].replace("\r", "\n")
+    if any(marker.search(start) for marker in (lscpu.SUMMARY, lscpu.HEADER, numactl.MARKER)):
+        return True
+    lines = [line for line in start.split("\n") if line.strip()]
+    is_short = 0 < len(lines) <= 3 and (_is_named_cmdline(source) or any(map(cmdline.is_one, lines)))
+    return is_short or any(line.startswith("xen_commandline") for line in lines)
+
+
+def _is_named_cmdline(source: Source) -> bool:
+    return "cmdline" in Path(source.path).name.lower()
+
+
+def _parts(source: Source) -> list[Host]:
+    path = within_limit(source).path
+    if source.head.startswith("<"):
+        root = parse_xml(source.data, source.encoding)
+        return [capabilities.read(root, path) if root.tag == "capabilities" else hwloc.read(root, path)]
+    if source.looks_like_json:
+        return [lscpu.read_json(source.document.data, path)]
+    lines = re.split(r"\r\n?|\n", source.text.replace("\xa0", " "))
+    parts = []
+    for found in (found for tool in (lscpu, numactl, cmdline) for found in tool.read_text(lines, path)):
+        parts.append(found)
+        if len(parts) > MAX_LISTINGS:
+            raise SourceError(f"it holds more than {MAX_LISTINGS} listings; give each host a file")
+    if not parts and not _is_named_cmdline(source):
+        raise SourceError("it looks like the output of lscpu or numactl, but is damaged")
+    return parts or [cmdline.read_line(" ".join(lines), path)]
+
+
+def read_together(sources: Sequence[Source]) -> Estate:
+    folders: dict[str, dict[str, list[Host]]] = defaultdict(lambda: defaultdict(list))
+    errors, hosts = [], []
+    for source in sources:
+        try:
+            parts = _parts(source)
+        except SourceError as error:
+            errors.append(Problem(source.path, str(error), error.line))
+        else:
+            folders[os.path.dirname(os.path.abspath(source.path))][name_from_path(source.path)] += parts
+    for folder, by_name in folders.items():
+        # A file such as lscpu.txt has its folder's name. It belongs to the one other host there, if there is one.
+        nameless = name_from_path(os.path.join(folder, "lscpu"))
+        if len(by_name) == 2 and nameless in by_name and not _clash(p for parts in by_name.values() for p in parts):
+            parts = by_name.pop(nameless)
+            next(iter(by_name.values())).extend(parts)
+        for name, parts in by_name.items():
+            if clash := _clash(parts):
+                errors.append(clash)
+            else:
+                hosts.append(assemble(name, sorted(parts, key=lambda p: _SUREST_FIRST.index(p.origins[0].format))))
+    return Estate(hosts=tuple(hosts), errors=tuple(errors))
+
+
+def _clash(parts: Iterable[Host]) -> Problem | None:
+    """Parts that list different CPUs are of different machines, or one of them is cut short."""
+    listing = {part.cpu_map.cpus: part for part in parts if part.cpu_map and part.cpu_map.cpus}
+    if len(listing) < 2:
+        return None
+    (cpus, first), (others, second), *_ = listing.items()
+    message = f"it lists CPUs {others!s:.60}, but {first.start()} lists {cpus!s:.60}; give each host a folder"
+    return Problem(second.start().path, message, second.start().line)
+
+
+def assemble(name: str, parts: list[Host]) -> Host:
+    """One host from its parts, of which the earlier win. It has this name unless a part states one."""
+    host = with_counts(reduce(overlay, parts))
+    stated = next((part.name for part in parts if part.name), None)
+    defaults = frozenset() if stated else frozenset({"name"})
+    return replace(host, name=stated or name, defaults=defaults, hypervisor=host.hypervisor or "kvm")

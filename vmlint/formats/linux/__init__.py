@@ -1,0 +1,1 @@
+"""What Linux tools print about a host. Each module gives part of a Host, without a name."""
