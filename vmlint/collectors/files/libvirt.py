@@ -107,7 +107,7 @@ def _settings(root: "_Element") -> tuple[dict[str, str], dict[str, _Place]]:
         for path, element in _matches(root, pattern.split("/"), ""):
             if element.tag == "feature" and element.get("name") != "topoext":
                 continue
-            values = {f"{path}/@{name}": value for name, value in element.items() if name in names}
+            values = {f"{path}/@{name}": value for name in names if (value := element.get(name)) is not None}
             text = "".join(element.itertext()).strip() if _TEXT in names else ""  # type: ignore[arg-type]
             text = text.rpartition("/")[2] if element.tag == "loader" else text
             if _TEXT in names or _ITSELF in names or (not values and "#" in pattern):

@@ -16,7 +16,9 @@ __all__ = ["link", "read", "recognises"]
 _ONLY_A_VM = re.compile(r"^[ \t]*+(?:smbios1|vmgenid|scsihw|bootdisk|ostype:\s*(?:l2\d|w\w+|other)\b):?", re.M)
 _SIZE = re.compile(r"^[ \t]*+(?:cores|sockets|memory):\s*(?:current=)?\d", re.M)
 _CONTAINER = re.compile(r"^(?:rootfs|hostname|unprivileged|swap|lxc\.[\w.]+):", re.M)
-_KEPT = re.compile(r"sockets|smp|cores|vcpus|memory|balloon|cpu|numa[0-7]?|affinity|hugepages|hotplug|kvm|bios|machine|amd-sev|allow-ksm")
+_KEPT = re.compile(
+    r"sockets|smp|cores|vcpus|memory|balloon|cpu|numa[0-7]?|affinity|hugepages|hotplug|kvm|bios|machine|amd-sev|allow-ksm"
+)
 _ENTRY = re.compile(r"([\w-]+)(\s*[:=]?)\s*(.*)")
 _DISK = re.compile(r"(?:scsi|virtio|sata|ide)\d+")
 _PCI = re.compile(r"(?:([0-9a-f]{4}):)?([0-9a-f]{2}:[0-9a-f]{2})(\.[0-7])?")
@@ -51,7 +53,9 @@ def read(source: Source) -> Estate:
     }
     fields |= {f"devices.{n}": (line, f"PCI device {address}") for n, (address, line) in enumerate(devices.items())}
     drives = [properties(value, "file") for key, value in values.items() if _DISK.fullmatch(key)]
-    own = (drive for drive in drives if drive.get("media") != "cdrom" and "1" not in (drive.get("ro"), drive.get("shared")))
+    own = (
+        drive for drive in drives if drive.get("media") != "cdrom" and "1" not in (drive.get("ro"), drive.get("shared"))
+    )
     keys: tuple[Override, ...] = ("args", "hookscript")
     hidden = [key for key in keys if values.get(key)]
     vm = KvmVm(

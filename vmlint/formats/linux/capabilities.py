@@ -52,7 +52,8 @@ def read(root: "_Element", path: str) -> Host:
         for pages in cell.iterfind("pages"):
             pools[_kib(pages, pages.get("size"))][node] = number(pages.text, "a count of pages", line_of(pages), 2**40)
         row = {attribute(to, "id") or 0: attribute(to, "value") or 0 for to in cell.iterfind("distances/sibling")}
-        distances |= {node: by_node(row)} if row else {}
+        if row:
+            distances[node] = by_node(row)
     signature = root.find("host/cpu/signature")
     facts = CpuMap(
         vendor=vendor(root.findtext("host/cpu/vendor")),

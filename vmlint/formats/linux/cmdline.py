@@ -34,7 +34,7 @@ def read_line(line: str, path: str, at: int = 1) -> Host:
         sized = Kernel(dom0_mem="dom0_mem" in options, dom0_max_vcpus="dom0_max_vcpus" in options)
         origin = Origin(path, "xen-cmdline", at, fields={"cpu_map.kernel.dom0_mem": (at, "Xen's command line")})
         return part(origin, CpuMap(kernel=sized), hypervisor="xen")
-    facts: dict[str, Any] = {}
+    facts: dict[str, Any] = {"isolated": IdSet()}
     fields = {}
 
     def keep(field: str, option: str, value: object) -> None:
@@ -54,7 +54,7 @@ def read_line(line: str, path: str, at: int = 1) -> Host:
     if "default_hugepagesz" in options:
         keep("default_page_kib", "default_hugepagesz", _kib(options["default_hugepagesz"], at))
     pages = _boot_pages(pairs, facts.get("default_page_kib", _USUAL_PAGE_KIB), at)
-    kernel = Kernel(**{"isolated": IdSet(), "boot_pages": pages} | facts)
+    kernel = Kernel(**facts, boot_pages=pages)
     return part(Origin(path, "cmdline", at, fields=fields), CpuMap(kernel=kernel))
 
 
@@ -66,9 +66,12 @@ def _isolated(value: str, line: int) -> IdSet:
 
 
 def _kib(text: str, line: int) -> int:
-    if not (match := _SIZE.fullmatch(text)) or (kib := int(match[1]) * 1024 ** " kmg".index(match[2].lower()) // 1024) > 2**30:
+    if (
+        not (match := _SIZE.fullmatch(text))
+        or (kib := int(match[1]) * 1024 ** " kmg".index(match[2].lower()) // 1024) > 2**30
+    ):
         raise SourceError("a huge page size must be one such as 2M or 1G", line)
-    return kib
+    return int(kib)
 
 
 def _boot_pages(pairs: list[tuple[str, str]], default_kib: int, line: int) -> Table[Table[int]] | None:

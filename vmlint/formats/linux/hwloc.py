@@ -98,7 +98,9 @@ def _with_nodes(facts: CpuMap, root: "_Element", elements: list["_Element"], dev
 
 def _distances(root: "_Element", in_file_order: list[int]) -> Table[Any] | None:
     ids, values = in_file_order, []
-    matrices = (found for found in root.iterfind("distances2[@type='NUMANode']") if "Bandw" not in found.get("name", ""))
+    matrices = (
+        found for found in root.iterfind("distances2[@type='NUMANode']") if "Bandw" not in found.get("name", "")
+    )
     try:
         if (matrix := next(matrices, None)) is not None:
             ids = [int(word) for each in matrix.iterfind("indexes") for word in (each.text or "").split()]

@@ -101,13 +101,19 @@ def _summary(entries: Iterable[tuple[int | None, str, str]], path: str) -> Host:
     places = {field: (fields[key][0], f"{key}: {whole(key)}") for field, key in cited.items() if key in fields}
     origin = Origin(path, "lscpu", fields=places)
     model = " ".join(text("model name").split())[:100] or None
-    identity: dict[str, Any] = {"vendor": vendor(text("vendor id")), "family": whole("cpu family"), "model": whole("model")}
+    identity: dict[str, Any] = {
+        "vendor": vendor(text("vendor id")),
+        "family": whole("cpu family"),
+        "model": whole("model"),
+    }
     if text("hypervisor vendor") == "Xen":  # these are dom0's vCPUs, not the host's CPUs
         return part(origin, CpuMap(**identity), cpu=model, hypervisor="xen")
     online = cpus("on-line cpu(s) list")
     nodes = {int(match[1]): cpus(key) for key in fields if (match := _NODE_LIST.fullmatch(key))}
     if nodes and whole("numa node(s)", MAX_NODES) not in (None, len(nodes)):
-        raise SourceError(f"it counts {whole('numa node(s)')} NUMA nodes, but lists {len(nodes)}", places["numa_nodes"][0])
+        raise SourceError(
+            f"it counts {whole('numa node(s)')} NUMA nodes, but lists {len(nodes)}", places["numa_nodes"][0]
+        )
     sockets, threads = whole("socket(s)") or None, whole("thread(s) per core", 8) or None
     instances = re.search(r"\((\d{1,4}) instance", text("l3 cache") or text("l3"))
     cpu_map = CpuMap(

@@ -189,7 +189,7 @@ class Domain(Reading):
         for key, _ in self.each(f"{HUGE_PAGES}/page"):
             page = Page(f"{key}/@size", self.kib(f"{key}/@size", key) or DEFAULT_PAGE, self.ids(f"{key}/@nodeset"))
             claimed: set[int | None] = set(page.cells or {None})
-            if absent := (page.cells or set()) - cells:
+            if absent := (page.cells or IdSet()) - cells:
                 text = f"asks for huge pages in guest cell {ranges(absent)}, which it does not have"
                 self.bad_pages.append(Flaw(f"{key}/@nodeset", text))
             elif claimed & taken:
@@ -211,7 +211,9 @@ class Domain(Reading):
                 self.bad_cells.append(Flaw(key, f"gives cell {number} no memory size"))
             taken |= vcpus
             siblings = self.each(f"{key}/distances/sibling")
-            distances = {to: value for at, to in siblings if (value := parse_whole(self.config.get(f"{at}/@value", "")))}
+            distances = {
+                to: value for at, to in siblings if (value := parse_whole(self.config.get(f"{at}/@value", "")))
+            }
             binding, page = by_cell.get(number, overall), _page_of(number, pages)
             cells.append(
                 Cell(

@@ -39,6 +39,10 @@ def _index(groups: Iterable[tuple[int, IdSet]]) -> dict[int, int]:
     return {cpu: number for number, cpus in groups for cpu in cpus}
 
 
+def _entry(table: Mapping[str, V] | None, number: int) -> V | None:
+    return table.get(str(number)) if table else None
+
+
 def _by_number(table: Mapping[str, V]) -> dict[int, V]:
     if not all(key.isdecimal() for key in table):
         raise Unknown("a cpu_map whose tables are keyed by numbers")
@@ -135,9 +139,25 @@ class Machine:
         return {node: known(stated.get(node), NO_NODE_MEMORY) for node in self.nodes}
 
     @cached_property
+    def node_memory_kib(self) -> dict[int, int]:
+        return {node: mib * 1024 for node, mib in self.node_memory_mib.items()}
+
+    @cached_property
+    def node_count(self) -> int:
+        stated = self.hardware.stated.numa_nodes
+        return stated if stated and not self.map.nodes else len(self.memory_nodes)
+
+    @cached_property
+    def nodes_per_socket(self) -> int:
+        if sockets := self.hardware.stated.sockets:
+            return max(self.node_count // sockets, 1)
+        nodes = self.memory_nodes
+        return sum(not self.crosses_sockets({min(nodes), node}) for node in nodes) or 1
+
+    @cached_property
     def memory_nodes(self) -> IdSet:
         """The nodes that are not known to lack memory."""
-        return IdSet(node for node in self.nodes if (self.map.node_memory_mib or {}).get(str(node)) != 0)
+        return IdSet(node for node in self.nodes if _entry(self.map.node_memory_mib, node) != 0)
 
     def nodes_of(self, cpus: Iterable[int]) -> IdSet:
         node_of = self.node_of
@@ -156,7 +176,7 @@ class Machine:
         return len(nodes) > 1
 
     def distance(self, a: int, b: int) -> int:
-        found = (self.map.distances or {}).get(str(a), dict[str, int]()).get(str(b))
+        found = _entry(_entry(self.map.distances, a), b)
         return known(found, "the host's node distances (from virsh capabilities, numactl -H or hwloc)")
 
     @cached_property
@@ -164,11 +184,16 @@ class Machine:
         """Unless the command line says otherwise, x86 has 2 MiB, its smallest huge page."""
         return self.kernel.default_page_kib or (2048 if 2048 in (self.map.page_sizes_kib or ()) else None)
 
+    def offers_huge_pages(self, kib: int) -> bool:
+        """False only if the host is known to have no such size above its base page."""
+        sizes = self.map.page_sizes_kib
+        return kib in sorted(sizes)[1:] if sizes else True
+
     def pool(self, kib: int) -> dict[int, int]:
         """The huge pages of this size on each node; failing that, those that the command line requests."""
-        if (counted := (self.map.huge_pages or {}).get(str(kib))) is not None:
+        if (counted := _entry(self.map.huge_pages, kib)) is not None:
             return _by_number(counted)
-        requested = known((self.kernel.boot_pages or {}).get(str(kib)), NO_POOLS)
+        requested = known(_entry(self.kernel.boot_pages, kib), NO_POOLS)
         if ALL_NODES not in requested:
             return _by_number(requested)
         each, rest = divmod(requested[ALL_NODES], len(self.memory_nodes) or 1)

@@ -100,7 +100,7 @@ class QemuServer(Reading):
             return ()
         sizes = {key: self.whole(key, 0, 0, MAX_MIB, parts.get("memory", "0")) for key, parts in listed.items()}
         page = self._page(list(sizes.values()))
-        cells = []
+        cells: list[Cell] = []
         for key, parts in listed.items():
             vcpus, nodes = (
                 self.parsed_set(key, parts[name].replace(";", ",") if name in parts else None, _parse_list)
@@ -117,7 +117,9 @@ class QemuServer(Reading):
                 self.bad_cells.append(Flaw(key, f"uses huge pages, so {key} needs exactly one host node, from 0 to 9"))
             binding = Binding(key, mode, nodes) if nodes and mode else None
             kib = sizes[key] * 1024
-            cells.append(Cell(id=len(cells), key=key, vcpus=vcpus or IdSet(), memory_kib=kib, binding=binding, page=page))
+            cells.append(
+                Cell(id=len(cells), key=key, vcpus=vcpus or IdSet(), memory_kib=kib, binding=binding, page=page)
+            )
         return tuple(cells)
 
     def _note_start_failures(self, cells: tuple[Cell, ...]) -> None:

@@ -1,0 +1,105 @@
+"""What the checks of a KVM, Xen or Proxmox guest are given."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cached_property
+
+from vmlint.checks.impacts import measured, unmeasured
+from vmlint.checks.registry import Fault, VmCase
+from vmlint.model.errors import Unknown
+from vmlint.model.finding import Fix, Impact, Severity
+from vmlint.model.kvm import KvmVm, field_of
+from vmlint.model.layout import Layout
+from vmlint.model.values import Table, ranges
+from vmlint.model.vm import Changes
+from vmlint.topology.kvm.guest import Guest
+from vmlint.topology.kvm.landing import Landing
+from vmlint.topology.kvm.machine import Machine, machine_of
+from vmlint.topology.kvm.meaning import guest_of
+
+WILL_NOT_START = unmeasured("The guest will not start.")
+REPLAN = "`vmlint pin --replan` plans pins that fit this host."
+_LONGEST_SET = 60  # characters
+
+
+class KvmCase(VmCase):
+    vm_type = KvmVm
+    vm: KvmVm
+
+    @cached_property
+    def guest(self) -> Guest:
+        return guest_of(self.vm)
+
+    @cached_property
+    def landing(self) -> Landing:
+        machine = machine_of(self.host_if_any) if self.host_if_any else None
+        return Landing(self.guest, machine, self.placement.missing)
+
+    @property
+    def machine(self) -> Machine:
+        return self.landing.machine
+
+    @property
+    def config(self) -> Mapping[str, str]:
+        return self.vm.config or Table()
+
+    @property
+    def is_proxmox(self) -> bool:
+        return self.vm.target == "proxmox"
+
+    def is_overridden(self, *options: str) -> bool:
+        return any(option in (self.vm.overrides or ()) for option in options)
+
+    @property
+    def layout(self) -> Layout:
+        return self.landing.layout
+
+    @property
+    def fits_host(self) -> bool:
+        hardware = self.machine.hardware
+        has_room = not hardware.knows_memory or self.guest.memory_kib <= hardware.memory_mib * 1024
+        return has_room and len(self.guest.enabled) <= self.machine.cpu_count
+
+    def describe_host(self, facts: tuple[str, ...]) -> str:
+        return machine_of(self.host_if_any).describe() if self.host_if_any else ""
+
+    def distance(self, nodes: Iterable[int]) -> Severity:
+        return Severity.WARNING if self.machine.crosses_sockets(nodes) else Severity.INFO
+
+    def evidence(self, *names: str) -> tuple[Impact, ...]:
+        """SUSE measured guests that span both sockets of an EPYC host, so only such a guest is told."""
+        with suppress(Unknown):
+            landing, machine = self.landing, self.machine
+            if machine.is_amd and len(self.guest.enabled) * 2 > machine.cpu_count:
+                nodes = landing.nodes if landing.is_confined else machine.nodes
+                return tuple(map(measured, names)) if machine.crosses_sockets(nodes) else ()
+        return ()
+
+    def fix(self, text: str, changes: Changes | None = None, *, unsafe: bool = False) -> Fix:
+        return Fix(text, self.vm.target, Table(changes) if changes else None, unsafe and bool(changes))
+
+    def fault(
+        self, severity: Severity, message: str, keys: Iterable[str | None], fix: Fix, *impacts: Impact,
+        on_host: bool = True,
+    ) -> Fault:  # fmt: skip
+        """It cites these keys of the guest's file, or else its vCPUs; and the host, if it rests on that."""
+        at = tuple(field_of(key) for key in keys if key and self._has(key)) or ("vcpus",)
+        facts = ("cpu_map",) if on_host and self.host_if_any else ()
+        return Fault(severity, message, at, impacts, fix, host_facts=facts)
+
+    def _has(self, key: str) -> bool:
+        return key in self.config or any(other.startswith(f"{key}/") for other in self.config)
+
+
+def runs_on_kvm(case: KvmCase) -> bool:
+    """Tuning advice is for KVM alone. A malformed set has its own finding, and leaves the rest open."""
+    return case.guest.kind == "kvm" and not case.guest.bad_sets
+
+
+def named(noun: str, ids: Iterable[int]) -> str:
+    """Such as `CPUs 0-3,8`, cut short if it is long."""
+    numbers = set(ids)
+    text = ranges(numbers)
+    if len(text) > _LONGEST_SET:
+        text = f"{text[:_LONGEST_SET].rpartition(',')[0]},... ({len(numbers)} in all)"
+    return f"{noun}{'s' if len(numbers) > 1 else ''} {text}"

@@ -1,0 +1,83 @@
+"""Is a KVM, Xen or Proxmox guest's size possible, and can its software use it?"""
+
+from collections.abc import Iterator
+
+from vmlint.checks.impacts import computed
+from vmlint.checks.kvm_case import WILL_NOT_START, KvmCase
+from vmlint.checks.registry import Fault, check
+from vmlint.model.errors import known
+from vmlint.model.finding import Fix, Severity
+from vmlint.model.words import count
+from vmlint.topology.guests import safe_sockets, socket_limit
+from vmlint.topology.kvm.guest import Topology
+from vmlint.topology.kvm.machine import machine_of
+
+
+def regroup(case: KvmCase, sockets: int, threads: int, *, unsafe: bool = False) -> Fix:
+    """The same vCPUs in this many sockets, with this many threads a core."""
+    cores = case.guest.max_vcpus // sockets // threads
+    if case.is_proxmox:
+        changes = {"sockets": str(sockets), "cores": str(cores)}
+        return case.fix(f"Set sockets: {sockets} and cores: {cores}.", changes, unsafe=unsafe)
+    wanted = Topology(sockets, cores=cores, threads=threads)._asdict()
+    levels = {
+        level: number
+        for level, number in wanted.items()
+        if level in ("sockets", "cores", "threads") or f"cpu/topology/@{level}" in case.config
+    }
+    element = " ".join(f"{level}='{number}'" for level, number in levels.items())
+    changes = {f"cpu/topology/@{level}": str(number) for level, number in levels.items()}
+    changes = {key: value for key, value in changes.items() if case.config.get(key) != value}
+    return case.fix(f"Put <topology {element}/> in <cpu>, and restart the guest.", changes, unsafe=unsafe)
+
+
+def _threads_that_fit(case: KvmCase, sockets: int) -> int:
+    return case.guest.threads if case.guest.max_vcpus % (sockets * case.guest.threads) == 0 else 1
+
+
+@check("invalid-cpu-topology")
+def invalid_cpu_topology(case: KvmCase) -> Iterator[Fault]:
+    guest = case.guest
+    if guest.topology and not guest.adds_up:
+        sockets = guest.sockets if guest.max_vcpus % (guest.sockets * guest.threads) == 0 else 1
+        message = f"has {count(guest.max_vcpus, 'vCPU')}, but its topology makes {guest.topology.vcpus:,}"
+        fix = regroup(case, sockets, _threads_that_fit(case, sockets))
+        yield case.fault(Severity.ERROR, message, ("cpu/topology", "vcpu"), fix, WILL_NOT_START, on_host=False)
+
+
+@check("vm-exceeds-host")
+def vm_exceeds_host(case: KvmCase) -> Iterator[Fault]:
+    """It also serves a guest of which only the size is known."""
+    cpus = machine_of(known(case.host_if_any, case.placement.missing)).cpu_count
+    vcpus = known(case.vm.vcpus, "the VM's vcpus")
+    vcpus = vcpus if case.is_proxmox or case.vm.config is None else len(case.guest.enabled)
+    if vcpus > cpus:
+        waiting = computed(1 - cpus / vcpus, "When all its vCPUs are busy, {} of them are waiting for a CPU.")
+        yield case.fault(
+            Severity.ERROR if case.is_proxmox else Severity.WARNING,
+            f"has {vcpus} vCPUs, but the host has {count(cpus, 'CPU')}",
+            (),
+            case.fix(f"Give the guest at most {count(cpus, 'vCPU')}, or move it to a larger host."),
+            WILL_NOT_START if case.is_proxmox else waiting,
+        )
+
+
+@check("guest-socket-limit")
+def guest_socket_limit(case: KvmCase) -> Iterator[Fault]:
+    limit = socket_limit(case.vm)
+    if not limit or not case.guest.adds_up or case.is_overridden("-smp"):
+        return
+    guest, (most, software) = case.guest, limit
+    per_socket = guest.max_vcpus // guest.sockets
+    sockets = len({vcpu // per_socket for vcpu in guest.enabled})
+    if sockets <= (safe_sockets(case.vm) or most):
+        return
+    if sockets > most:
+        severity, message = Severity.WARNING, f"has {sockets} sockets, but {software} uses at most {most}"
+        impact = computed(1 - most / sockets, "At least {} of its vCPUs are never used.")
+    else:
+        severity, message = Severity.INFO, f"has {sockets} sockets, but most editions of {software} use 2"
+        impact = computed(1 - 2 / sockets, "On Pro or Education, {} of its vCPUs are never used.")
+    wanted = 2 if len(guest.cells) > 1 and guest.max_vcpus % 2 == 0 else 1
+    fix = regroup(case, wanted, _threads_that_fit(case, wanted))
+    yield case.fault(severity, message, ("cpu/topology", "sockets", "vcpu"), fix, impact, on_host=False)
