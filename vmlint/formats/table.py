@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
+from unicodedata import normalize
 
 from vmlint.formats.source import Source
 from vmlint.model.errors import SourceError
@@ -27,20 +28,20 @@ _WORDS = {  # as Excel writes booleans in other languages
     **dict.fromkeys(("n", "falsch", "faux", "falso", "onwaar", "fałsz", "falskt", "ложь"), False),
 }
 _SPACES = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
-_NUMBER = r"[+-]?(?:[0-9]{1,15}|[1-9][0-9]{0,2}(?:[G][0-9]{2,3}){0,4}[G][0-9]{3})(?:[D][0-9]+)?"
+_NUMBER = r"[+-]?(?:[0-9]{1,15}|[1-9][0-9]{0,2}(?:[G][0-9]{2,3}){0,4}[G][0-9]{3})(?:[D][0-9]+)?(?:[eE][+-]?[0-9]{1,2})?"
 _FORMS = {mark: re.compile(_NUMBER.replace("G", group).replace("D", mark)) for mark, group in (".,", ",.")}
 
 
 @lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """`Cores p/s`, `cores_p_s` and `CORES P/S ` are one name."""
-    return _NOT_OF_A_NAME.sub("", name.lower())
+    return _NOT_OF_A_NAME.sub("", normalize("NFKC", name).lower())
 
 
 def as_text(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer():
         cell = int(cell)
-    return "" if cell is None else str(cell).strip()
+    return "" if cell is None else str(cell).replace("\xa0", " ").replace("\0", "").strip()
 
 
 def _names(cells: Cells) -> frozenset[str]:
@@ -109,7 +110,7 @@ class Table:
 @lru_cache(maxsize=4096)
 def _readings(text: str) -> dict[str, float]:
     """The number under each decimal mark with which the text makes sense."""
-    text = _SPACES.sub("", text.replace("\u2212", "-"))
+    text = _SPACES.sub("", normalize("NFKC", text).replace("\u2212", "-"))
     return {
         mark: float(text.replace("," if mark == "." else ".", "").replace(",", "."))
         for mark, form in _FORMS.items()

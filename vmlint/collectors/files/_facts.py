@@ -53,6 +53,8 @@ class Facts(Generic[R]):
     def set(self, key: str, value: object, label: str, text: str = "", line: int | None = None) -> None:
         """A VMX key or a host option. One that no rule uses is dropped."""
         name = keys.host_key(key) if self._record is Host else keys.vm_key(key)
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
         if name and isinstance(value, str | int | float) and value != "":
             self.settings[name] = value
             self.places[f"settings.{name}"] = line, text or f"{label}: {value}"

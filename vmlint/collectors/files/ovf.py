@@ -24,7 +24,7 @@ Element: TypeAlias = "_Element"
 MAX_DESCRIPTOR_BYTES = 16 * 2**20
 MAX_MEMBERS = 1000  # of an OVA, before its descriptor
 MAX_VMS = 10_000  # systems times options
-MAX_ITEM_READS = 2_000_000  # items and settings, times options
+MAX_READS = 2_000_000  # elements times options; vCenter's own descriptor has 31 options
 
 _CPU, _MEMORY = "3", "4"
 _NAMESPACE = re.compile(rb'xmlns:\w++="[^"<]*+"')
@@ -153,9 +153,10 @@ class _Descriptor:
         options = list(dict.fromkeys(_attribute(c, "id") for s in sections for c in _children(s, "Configuration")))
         if not systems:
             raise SourceError("the descriptor has no VirtualSystem")
-        items = sum(1 for _ in root.iter("{*}Item", "{*}Config", "{*}ExtraConfig"))
-        if len(systems) * len(options or [None]) > MAX_VMS or items * len(options) > MAX_ITEM_READS:
-            raise SourceError(f"its systems and deployment options pass the limit of {MAX_VMS:,} VMs, or are too large")
+        if len(systems) * len(options or [None]) > MAX_VMS:
+            raise SourceError(f"its systems and deployment options make more VMs than the limit of {MAX_VMS:,}")
+        if sum(1 for _ in root.iter()) * len(options) > MAX_READS:
+            raise SourceError(f"its elements times its deployment options pass the limit of {MAX_READS:,}")
         vms, errors = [], []
         for system in systems:
             for option in options or [None]:
@@ -222,12 +223,15 @@ def _item(hardware: Element, kind: str, option: str | None) -> dict[str, Element
     items = [item for item in _children(hardware, "Item") if _applies(item, option)]
     items.sort(key=lambda item: bool(_attribute(item, "configuration")))
     tables = [{_local(field.tag): field for field in item.iterchildren("{*}*")} for item in items]
-    own = [table for table in tables if "ResourceType" in table and _text(table["ResourceType"]) == kind]
-    instances = {_text(table["InstanceID"]) for table in own if "InstanceID" in table}
+
+    def said(table: dict[str, Element], tag: str) -> str | None:
+        return _text(table[tag]) if tag in table else None
+
+    instances = {said(table, "InstanceID") for table in tables if said(table, "ResourceType") == kind} - {None}
     fields: dict[str, Element] = {}
     for table in tables:
-        is_partial = "ResourceType" not in table and "InstanceID" in table and _text(table["InstanceID"]) in instances
-        if is_partial or table in own:
+        is_partial = "ResourceType" not in table and said(table, "InstanceID") in instances
+        if is_partial or said(table, "ResourceType") == kind:
             fields |= table
     return fields
 

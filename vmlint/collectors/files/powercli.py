@@ -120,7 +120,7 @@ def _has(names: frozenset[str], aliases: Mapping[str, list[str]], *columns: str)
 def _lists_hosts(names: frozenset[str]) -> bool:
     if names & {"vmname", "vm"} or not (_has(names, _HOST, "name") and _has(names, _HOST, "sockets", "cores")):
         return False
-    return bool(names & _OF_HOSTS) or "name" not in names or not _has(names, _VM, "vcpus")
+    return bool(names & _OF_HOSTS) or not _has(names, _VM, "vcpus")
 
 
 def _is_header(names: frozenset[str]) -> bool:

@@ -112,11 +112,10 @@ def assumptions(sizing: "Sizing") -> Iterator[str]:
     yield from sizing.host.assumed("numa_nodes", "version")
     if sizing.counts_threads:
         yield from sizing.host.assumed("threads_per_core")
-    if vm.hardware_version is None and vm.settings.keys() & {
-        keys.CORES_PER_NODE,
-        keys.ALLOW_HOT_ADD,
-        keys.VIRTUAL_THREADS,
-    }:
+    if vm.hardware_version is None and any(
+        key in vm.settings and keys.disagree(key, (vm.settings[key], keys.NEUTRAL[key]))
+        for key in (keys.CORES_PER_NODE, keys.ALLOW_HOT_ADD, keys.VIRTUAL_THREADS)
+    ):
         yield "The VM has hardware version 19, which ignores the topology settings of vSphere 8."
     if vm.cpu_hot_add is None:
         yield "CPU hot add is off."

@@ -100,7 +100,7 @@ class Sizing:
         else:
             fits = max(observed.guest_nodes) <= self.cap
             self.clients = observed.guest_nodes if fits else cut(self.vcpus, self.natural_size)
-        if observed.guest_nodes != self.guest_nodes:
+        if observed.guest_nodes != self.guest_nodes or (self.step is Step.NATURAL and not self.is_aligned):
             # The step that was predicted did not decide. ESXi holds a size, as it does when it has stored one.
             self.guest_nodes, self.node_size = observed.guest_nodes, observed.guest_nodes[0]
             self.step = Step.NATURAL if self.is_aligned and not self.stored_size else Step.STORED
