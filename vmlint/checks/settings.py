@@ -37,7 +37,8 @@ def invalid_setting(case: EsxiCase) -> Iterator[Fault]:
             meant = intended_key(key) or key
             message = f"sets {key}, which looks like a misspelling of {meant}"
             # A key that did nothing starts to act once it is spelt right.
-            fix = settings_fix({key: None} if meant in settings else {meant: value, key: None}, unsafe=True)
+            is_usable = meant not in settings and VM_KEYS[meant].parse(value) is not None
+            fix = settings_fix({meant: value, key: None} if is_usable else {key: None}, unsafe=True)
         impact = unmeasured("The setting does not have the effect that was meant. vmlint judged the VM without it.")
         yield Fault(Severity.WARNING, message, (f"settings.{key}",), (impact,), fix, discriminator=key.lower())
     if not case.vm.settings_complete:

@@ -46,11 +46,9 @@ class _Job(NamedTuple):
 
 def files_of(vm: Vm, estate: Estate) -> list[Origin]:
     """The file that defines the VM, then the others that speak of it. Empty if no editable file defines it."""
-    editable = [
-        origin
-        for origin in vm.origins
-        if origin.format in editors.EDITABLE and origin.path in estate.files and os.path.isfile(origin.path)
-    ]
+    context = estate.before.files if estate.before else {}
+    read = (origin for origin in vm.origins if origin.path in estate.files and origin.path not in context)
+    editable = [origin for origin in read if origin.format in editors.EDITABLE and os.path.isfile(origin.path)]
     editable.sort(key=lambda origin: (origin.format == "inventory", not _defines(origin)))
     return editable if editable and _defines(editable[0]) else []
 
@@ -140,8 +138,14 @@ def _verify(edited: Source, expected: dict[Any, Vm]) -> None:
     except SourceError:
         found = {}
     for place, vm in expected.items():
-        if place not in found or any(getattr(vm, name) != getattr(found[place], name) for name in fact_types(type(vm))):
+        if place not in found or _facts(vm) != _facts(found[place]):
             raise SourceError(f"after the edit {vm.name} would not read as intended, so it was left alone")
+
+
+def _facts(vm: Vm) -> list[object]:
+    """YAML's `false` is the VMX's `FALSE`."""
+    facts = (getattr(vm, name) for name in fact_types(type(vm)))
+    return [{k: v.lower() for k, v in fact.items()} if isinstance(fact, keys.Settings) else fact for fact in facts]
 
 
 def _field(key: str) -> str:

@@ -38,13 +38,13 @@ def _least_nodes(sizing: Sizing) -> int:
     return max(ceil(sizing.vcpus / sizing.cap), sizing.memory_nodes if sizing.knows_memory else 1, by_software)
 
 
-def _tightest(vm: EsxiVm, hosts: Sequence[Hardware]) -> Sizing:
+def tightest(vm: EsxiVm, hosts: Sequence[Hardware]) -> Sizing:
     return max((Sizing(vm, host) for host in hosts), key=lambda sizing: (_least_nodes(sizing), sizing.host.nodes))
 
 
 def needed_nodes(vm: EsxiVm, hosts: Sequence[Hardware]) -> int:
     """The guest nodes that the VM needs on the host with the smallest nodes: equal ones, if that host has enough."""
-    sizing = _tightest(vm, hosts)
+    sizing = tightest(vm, hosts)
     least = _least_nodes(sizing)
     return next((n for n in range(least, sizing.host.nodes + 1) if sizing.vcpus % n == 0), least)
 
@@ -95,7 +95,7 @@ def best_layout(vm: EsxiVm, hosts: Sequence[Hardware], *, may_add_sockets: bool 
 
 
 def _target(vm: EsxiVm, hosts: Sequence[Hardware]) -> tuple[int, ...] | None:
-    vcpus, least = vcpus_of(vm), _least_nodes(_tightest(vm, hosts))
+    vcpus, least = vcpus_of(vm), _least_nodes(tightest(vm, hosts))
     for nodes in (needed_nodes(vm, hosts), least):
         target = cut(vcpus, ceil(vcpus / nodes))
         if len(target) >= least and (len(target) == 1 or target[-1] > 1):
@@ -156,7 +156,7 @@ def clean_sizes(vm: EsxiVm, hosts: Sequence[Hardware]) -> list[int]:
 
     def is_clean(candidate: int) -> bool:
         resized = vm.changed({"numvcpus": str(candidate)})
-        nodes = _least_nodes(_tightest(resized, hosts))
+        nodes = _least_nodes(tightest(resized, hosts))
         fits = all(Sizing(resized, host).fits_host for host in hosts)
         return fits and candidate % nodes == 0 and (nodes == 1 or candidate > nodes)
 

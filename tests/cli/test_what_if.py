@@ -1,0 +1,95 @@
+import pytest
+
+from tests.support import WIDE, WIDE_VMX, cli, inventory, write
+
+ROME = {"cpu": "AMD EPYC 7742", "cores_per_socket": 64, "memory_gib": 1024}
+SMALL_NODES = "sockets=4,cores_per_socket=8,memory_gib=512,version=8.0"
+SPLIT = {"vcpus": 24, "cores_per_socket": 2}
+
+
+def what_if(folder, *options, **parts):
+    write(folder, "estate.json", inventory(**parts))
+    return cli(folder, "what-if", ".", *options, "--format", "json")
+
+
+def shifts(done):
+    return {
+        entry["vm"]: [(entry[side]["guest_nodes"], entry[side]["clients"]) for side in ("before", "after")]
+        for entry in done.json["changed"]
+    }
+
+
+def rules(findings):
+    return [(finding["rule"], finding["subject"]["name"]) for finding in findings if finding["subject"]["kind"] == "vm"]
+
+
+def test_a_running_vm_keeps_its_nodes_and_one_that_is_off_is_sized_anew(tmp_path):
+    vms = [SPLIT, {**SPLIT, "powered_on": False}, {"vcpus": 4}]
+    done = what_if(tmp_path, "--set", "bios.nps=4", hosts=[ROME], vms=vms)
+    assert shifts(done) == {"vm1": [([24], [24]), ([24], [12, 12])], "vm2": [([24], [24]), ([12, 12], [12, 12])]}
+    assert [entry["vm"] for entry in done.json["clear_stored_size"]] == ["vm1"]
+    assert (("stale-vnuma-size", "vm1") in rules(done.json["new"]), done.returncode) == (True, 0)
+
+
+def test_only_new_findings_fail_the_run(tmp_path):
+    assert what_if(tmp_path, "--set", "version=8.0U3", vms=[WIDE]).returncode == 0
+    done = what_if(tmp_path, "--move-to", SMALL_NODES, vms=[SPLIT])
+    assert (shifts(done), done.returncode) == ({"vm1": [([12, 12], [12, 12]), ([12, 12], [8, 8, 8])]}, 1)
+    assert what_if(tmp_path, "--move-to", SMALL_NODES, "--fail-on", "error", vms=[SPLIT]).returncode == 0
+
+
+def test_an_upgrade_keeps_the_reported_nodes_and_those_that_sockets_sized(tmp_path):
+    hosts = [{"version": "6.0", "numa_nodes": 4}]
+    done = what_if(tmp_path, "--set", "version=8.0", hosts=hosts, vms=[SPLIT, {**SPLIT, "powered_on": False}])
+    assert shifts(done) == {"vm2": [([2] * 12, [2] * 12), ([8, 8, 8], [8, 8, 8])]}
+    assert ("cores-per-socket-sets-vnuma", "vm1") in rules(done.json["resolved"])
+
+
+def test_a_move_to_larger_nodes_changes_no_layout_but_leaves_a_stored_size_to_clear(tmp_path):
+    done = what_if(tmp_path, "--move-to", "esx2", hosts=[{}, ROME], vms=[SPLIT])
+    assert (shifts(done), [entry["vm"] for entry in done.json["clear_stored_size"]]) == ({}, ["vm1"])
+
+
+def test_several_facts_are_set_at_once_and_only_on_hosts_in_scope(tmp_path):
+    hosts, vms = [{"cluster": "a"}, {"cluster": "b"}], [WIDE, {**WIDE, "host": "esx2"}]
+    done = what_if(tmp_path, "--set", "cpu=EPYC 7742", "memory_gib=1024", "--cluster", "a", hosts=hosts, vms=vms)
+    assert shifts(done) == {"vm1": [([20], [10, 10]), ([20], [20])]}
+    assert rules(done.json["resolved"]) == [("hot-add-hides-vnuma", "vm1")]
+
+
+def test_a_vm_that_is_too_large_for_the_new_host_has_nothing_resolved(tmp_path):
+    done = what_if(tmp_path, "--move-to", "sockets=1,cores_per_socket=8,memory_gib=512", vms=[WIDE])
+    assert (rules(done.json["new"]), done.json["resolved"]) == ([("vm-exceeds-host", "vm1")], [])
+
+
+def test_without_a_layout_to_compare_the_run_is_incomplete(tmp_path):
+    write(tmp_path, "db.vmx", WIDE_VMX)
+    done = cli(tmp_path, "what-if", ".", "--move-to", "sockets=2,cores_per_socket=32,memory_gib=512")
+    assert (done.returncode, "with --host" in done.stderr) == (3, True)
+
+
+def test_the_text_groups_vms_that_change_alike(tmp_path):
+    write(tmp_path, "estate.json", inventory(vms=[{**SPLIT, "copies": 2}]))
+    output = cli(tmp_path, "what-if", ".", "--move-to", SMALL_NODES).stdout
+    assert "changed 2 VMs: vm1 and vm2\n  before  2 guest nodes of 12 vCPUs (aligned)\n" in output
+    assert "clear the stored size of 2 VMs: vm1 and vm2" in output
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ((), "say what would change"),
+        (("--set", "bios.npss=4"), "did you mean nps?"),
+        (("--set", "bios.nps"), "must be key=value"),
+        (("--set", "version="), "version has no value"),
+        (("--set", "cluster=b"), "--move-to moves VMs"),
+        (("--set", "cpu=Zilog Z80"), "also set cores_per_socket"),
+        (("--set", "settings.Net.Foo=1"), "no rule looks at"),
+        (("--move-to", "esx9"), "did you mean esx1?"),
+        (("--move-to", "esx1", "--count", "0"), "--count must be from 1"),
+        (("--move-to", "hypervisor=kvm,sockets=1"), "no VM in scope can run on"),
+    ],
+)
+def test_a_change_that_makes_no_sense_is_refused(tmp_path, options, message):
+    done = what_if(tmp_path, *options, vms=[SPLIT])
+    assert (done.returncode, message in done.stderr) == (2, True)

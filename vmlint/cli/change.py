@@ -1,0 +1,46 @@
+"""The options that describe a change, which `what-if` judges and `fix` prepares for."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated
+
+from msgspec.structs import replace
+from typer import Option
+
+from vmlint.cli.options import Group, Inputs
+from vmlint.engine.policy import Policy
+from vmlint.model.errors import UsageError
+from vmlint.model.estate import Estate
+from vmlint.planning import scenarios
+from vmlint.planning.overrides import Overrides
+
+_Change = partial(Option, rich_help_panel="The change", show_default=False)
+Imagine = Callable[[Estate, Policy], scenarios.Scenario]
+
+
+class Change(Group, frozen=True):
+    facts: Annotated[
+        list[str] | None,
+        _Change("--set", metavar="KEY=VALUE", help="A host fact in inventory keys, such as bios.nps=4 or version=8.0."),
+    ] = None
+    move_to: Annotated[
+        str | None, _Change("--move-to", metavar="X", help="A host, a cluster, or a description as for --host.")
+    ] = None
+    count: Annotated[
+        int | None, _Change("--count", metavar="N", help="Spread the VMs over N such hosts, and judge the load too.")
+    ] = None
+
+    def parse(self, inputs: Inputs) -> tuple[Inputs, Imagine | None]:
+        """Before the sources are read, so that a mistake costs no time. In `--set a=1 b=2`, `b=2` is no source."""
+        if self.facts and self.move_to:
+            raise UsageError("give --set or --move-to, not both; --move-to takes a description of the new host")
+        if self.count is not None and not self.move_to:
+            raise UsageError("--count needs --move-to")
+        if self.move_to:
+            return inputs, partial(scenarios.after_move, to=self.move_to, hosts=self.count)
+        if not self.facts:
+            return inputs, None
+        more = [word for word in inputs.sources or () if "=" in word and not os.path.exists(word)]
+        inputs = replace(inputs, sources=[word for word in inputs.sources or () if word not in more])
+        return inputs, partial(scenarios.with_facts, overrides=Overrides([*self.facts, *more]))

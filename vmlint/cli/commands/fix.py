@@ -1,0 +1,55 @@
+from functools import partial
+from importlib import import_module
+from typing import Annotated
+
+from typer import Option
+
+from vmlint.app import checking
+from vmlint.cli.change import Change
+from vmlint.cli.options import Inputs, choose
+from vmlint.cli.output import complain, finish, screen, show
+from vmlint.editors import vsphere
+from vmlint.model.errors import UsageError
+from vmlint.model.words import count
+from vmlint.planning import rewriting
+from vmlint.planning.fixing import plan_fixes
+from vmlint.reporters import fixes
+
+_SCRIPTS = ("powercli", "govc")
+_Rule = partial(Option, metavar="R", rich_help_panel="Rules", show_default=False)
+
+
+def run(
+    inputs: Inputs,
+    change: Change,
+    write: Annotated[bool, Option("--write", help="Change the files.")] = False,
+    unsafe: Annotated[
+        bool, Option("--unsafe", help="Also change what may be deliberate: limits, affinity, licensed sockets.")
+    ] = False,
+    script: Annotated[
+        str | None, Option("--script", metavar="TOOL", help="Print a script for powercli or govc.", show_default=False)
+    ] = None,
+    select: Annotated[list[str] | None, _Rule("--select", help="Fix only these rules or topics.")] = None,
+    ignore: Annotated[list[str] | None, _Rule("--ignore", help="Leave these rules or topics alone.")] = None,
+) -> None:
+    """Show each proved fix as a diff, make it in the files, or write a script for it."""
+    if write and script:
+        raise UsageError("give --write or --script, not both")
+    tool = import_module(f"vmlint.editors.{choose('--script', script, _SCRIPTS)}") if script is not None else None
+    inputs, imagine = change.parse(inputs)
+    policy, estate = inputs.policy(select or (), ignore or ()), inputs.load()
+    estate, purpose = imagine(estate, policy) if imagine else (estate, None)
+    plan = plan_fixes(estate, policy, checking.check, unsafe, tool.can_change if tool else None)
+    problems = list(plan.report.errors)
+    if tool:
+        show(tool.script(plan, purpose))
+        left = sum(map(fixes.is_worth_saying, plan.left)) + len(plan.remedies) - len(vsphere.targets(plan))
+        comments = f"; its last comments say why it leaves out {left:,} more" if left else ""
+        complain(f"the script changes {count(len(vsphere.targets(plan)), 'VM')}{comments}", "note")
+        finish(problems)
+    files, diffs, refusals = rewriting.draft(estate, ((r.vm, r.changes) for r in plan.remedies), inputs.encoding)
+    files, failures = rewriting.write(files, estate) if write else (files, [])
+    problems += refusals + failures
+    written = {identity for file in files for identity in file.vms} if write else None
+    show(fixes.render(fixes.Outcome(plan, diffs, purpose, len(files), written, not problems), screen()))
+    finish(problems)

@@ -1,0 +1,50 @@
+from typing import Annotated, cast
+
+from typer import Option
+
+from vmlint.app import checking
+from vmlint.cli.options import Format, Inputs, Outputs
+from vmlint.cli.output import TEXT_OR_JSON, Destinations, finish
+from vmlint.model.errors import UsageError
+from vmlint.model.values import MAX_CPUS, MAX_MIB
+from vmlint.model.vm import Workload
+from vmlint.planning.blueprint import blueprint
+from vmlint.reporters.blueprint import as_json, as_text
+
+_MEMORY_STEP_MIB = 4  # ESXi takes only multiples of it
+
+
+def run(
+    inputs: Inputs,
+    vcpus: Annotated[int, Option("--vcpus", metavar="N", help="The new VM's vCPUs.", show_default=False)],
+    memory_gib: Annotated[float, Option("--memory-gib", metavar="N", help="Its memory.", show_default=False)],
+    form: Format = "text",
+    output: Outputs = None,
+) -> None:
+    """Give the right settings for an ESXi VM that does not exist yet."""
+    destinations = Destinations(form, output, TEXT_OR_JSON)
+    if not 1 <= vcpus <= MAX_CPUS:
+        raise UsageError(f"--vcpus must be from 1 to {MAX_CPUS:,}")
+    if not _MEMORY_STEP_MIB <= memory_gib * 1024 <= MAX_MIB:
+        raise UsageError(f"--memory-gib must be above 0 and at most {MAX_MIB // 1024:,}")
+    if not (
+        inputs.sources
+        or inputs.vcenter
+        or inputs.redfish
+        or inputs.local
+        or inputs.host
+        or inputs.context
+        or inputs.configuration.sources
+    ):
+        raise UsageError("name a source with the hosts, or describe one, as in --host sockets=2,cores_per_socket=18")
+    policy, estate = inputs.policy(), inputs.load()
+    destinations.protect(estate, inputs.configuration.path)
+    if estate.errors and not estate.hosts:
+        finish(estate.errors)
+    memory_mib = round(memory_gib * 1024 / _MEMORY_STEP_MIB) * _MEMORY_STEP_MIB
+    workload = cast(Workload | None, inputs.workload and inputs.workload.lower())
+    result = blueprint(estate, policy, checking.check, vcpus, memory_mib, workload)
+    unwritten = destinations.deliver(
+        lambda form, display: as_json(result) if form == "json" else as_text(result, display)
+    )
+    finish([*result.report.errors, *unwritten], not result.fits)

@@ -1,0 +1,29 @@
+from vmlint.app import checking
+from vmlint.cli.change import Change
+from vmlint.cli.options import Format, Inputs, Outputs, Rules, Verbose
+from vmlint.cli.output import TEXT_OR_JSON, Destinations, finish
+from vmlint.model.errors import UsageError
+from vmlint.planning.forecast import forecast
+from vmlint.reporters.forecast import as_json, as_text
+
+
+def run(
+    inputs: Inputs,
+    change: Change,
+    rules: Rules,
+    form: Format = "text",
+    output: Outputs = None,
+    verbose: Verbose = False,
+) -> None:
+    """Show what a BIOS, ESXi or hardware change would do to the VMs."""
+    destinations = Destinations(form, output, TEXT_OR_JSON)
+    inputs, imagine = change.parse(inputs)
+    if imagine is None:
+        raise UsageError("say what would change: --set KEY=VALUE, such as bios.nps=4, or --move-to HOST")
+    policy, estate = rules.policy(inputs), inputs.load()
+    destinations.protect(estate, inputs.configuration.path)
+    result = forecast(estate, imagine(estate, policy), policy, checking.check)
+    unwritten = destinations.deliver(
+        lambda form, display: as_json(result) if form == "json" else as_text(result, display), verbose
+    )
+    finish([*result.report.errors, *unwritten], any(map(result.report.fails, result.new)))
