@@ -7,6 +7,8 @@ why: >
   Windows 8 and older use at most 2 sockets, and SQL Server Standard 4. Windows 10 and 11 use 2 in most editions and 4
   in Pro for Workstations; accounts differ on Enterprise. A guest id does not tell the edition, so 3 or 4 sockets are
   only an info there. The Windows limits come from third parties, as Microsoft seems to publish no table.
+
+  A libvirt guest without a `<topology>` has a socket for each vCPU.
 fix: Raise cores per socket, so that the same vCPUs make fewer sockets.
 verify: >
   In the guest, compare the logical processors in Task Manager with the VM's vCPUs. In SQL Server, look for VISIBLE
@@ -38,3 +40,22 @@ examples:
   - case: Windows Server 2016 with 8 sockets
     expect: silent
     vm: {vcpus: 8, cores_per_socket: 1, guest_os: windows9srv-64}
+  - case: a libvirt Windows 10 guest with 8 vCPUs and no topology
+    expect: warning
+    files:
+      guest.xml: |
+        <domain type='kvm'><memory unit='GiB'>8</memory><vcpu>8</vcpu>
+          <metadata><libosinfo xmlns='http://libosinfo.org/xmlns/libvirt/domain/1.0'>
+            <os id='http://microsoft.com/win/10'/></libosinfo></metadata>
+        </domain>
+    percent: 50
+    changes:
+      cpu/topology/@sockets: "1"
+      cpu/topology/@cores: "8"
+      cpu/topology/@threads: "1"
+  - case: Proxmox's win10, which also stands for Server
+    expect: silent
+    files:
+      100.conf: |
+        sockets: 8
+        ostype: win10

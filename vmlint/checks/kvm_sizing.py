@@ -4,35 +4,13 @@ from collections.abc import Iterator
 
 from vmlint.checks.impacts import computed
 from vmlint.checks.kvm_case import WILL_NOT_START, KvmCase
+from vmlint.checks.kvm_remedies import regroup
 from vmlint.checks.registry import Fault, check
 from vmlint.model.errors import known
-from vmlint.model.finding import Fix, Severity
+from vmlint.model.finding import Severity
 from vmlint.model.words import count
 from vmlint.topology.guests import safe_sockets, socket_limit
-from vmlint.topology.kvm.guest import Topology
 from vmlint.topology.kvm.machine import machine_of
-
-
-def regroup(case: KvmCase, sockets: int, threads: int, *, unsafe: bool = False) -> Fix:
-    """The same vCPUs in this many sockets, with this many threads a core."""
-    cores = case.guest.max_vcpus // sockets // threads
-    if case.is_proxmox:
-        changes = {"sockets": str(sockets), "cores": str(cores)}
-        return case.fix(f"Set sockets: {sockets} and cores: {cores}.", changes, unsafe=unsafe)
-    wanted = Topology(sockets, cores=cores, threads=threads)._asdict()
-    levels = {
-        level: number
-        for level, number in wanted.items()
-        if level in ("sockets", "cores", "threads") or f"cpu/topology/@{level}" in case.config
-    }
-    element = " ".join(f"{level}='{number}'" for level, number in levels.items())
-    changes = {f"cpu/topology/@{level}": str(number) for level, number in levels.items()}
-    changes = {key: value for key, value in changes.items() if case.config.get(key) != value}
-    return case.fix(f"Put <topology {element}/> in <cpu>, and restart the guest.", changes, unsafe=unsafe)
-
-
-def _threads_that_fit(case: KvmCase, sockets: int) -> int:
-    return case.guest.threads if case.guest.max_vcpus % (sockets * case.guest.threads) == 0 else 1
 
 
 @check("invalid-cpu-topology")
@@ -41,7 +19,7 @@ def invalid_cpu_topology(case: KvmCase) -> Iterator[Fault]:
     if guest.topology and not guest.adds_up:
         sockets = guest.sockets if guest.max_vcpus % (guest.sockets * guest.threads) == 0 else 1
         message = f"has {count(guest.max_vcpus, 'vCPU')}, but its topology makes {guest.topology.vcpus:,}"
-        fix = regroup(case, sockets, _threads_that_fit(case, sockets))
+        fix = regroup(case, sockets)
         yield case.fault(Severity.ERROR, message, ("cpu/topology", "vcpu"), fix, WILL_NOT_START, on_host=False)
 
 
@@ -79,5 +57,5 @@ def guest_socket_limit(case: KvmCase) -> Iterator[Fault]:
         severity, message = Severity.INFO, f"has {sockets} sockets, but most editions of {software} use 2"
         impact = computed(1 - 2 / sockets, "On Pro or Education, {} of its vCPUs are never used.")
     wanted = 2 if len(guest.cells) > 1 and guest.max_vcpus % 2 == 0 else 1
-    fix = regroup(case, wanted, _threads_that_fit(case, wanted))
+    fix = regroup(case, wanted)
     yield case.fault(severity, message, ("cpu/topology", "sockets", "vcpu"), fix, impact, on_host=False)

@@ -48,7 +48,7 @@ _KEPT = {
     "os": "firmware",
     "os/type": "arch machine",
     "os/loader": "text() type",
-    "features/smm": "state",
+    "features/smm": ". state",
     "cpu": "mode",
     "cpu/model": "text()",
     "cpu/vendor": "text()",

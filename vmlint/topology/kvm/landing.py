@@ -84,11 +84,26 @@ class Landing:
         running = cell.vcpus & self.guest.enabled
         return bool(running) and running <= self.sets.keys()
 
-    def remote_share(self, cell: Cell, memory: IdSet) -> float:
-        """The share of the cell's vCPUs that run outside these nodes; a floating one counts by its CPUs."""
+    @cached_property
+    def l3_groups(self) -> set[int]:
+        l3_of = self.machine.l3_of
+        return {l3_of[cpu] for cpu in self.cpus if cpu in l3_of}
+
+    @cached_property
+    def straddles_l3(self) -> bool:
+        """Whether its own cores would fit one L3 group, and lie in several. Where a node is one group, nodes count."""
+        if not self.is_exclusive or len(self.claimed) == 1 or len(self.l3_groups) < 2:
+            return False
+        machine = self.machine
+        largest = max(len({machine.core_of.get(cpu) for cpu in group}) for group in machine.l3_groups)
+        nodes = machine.hardware.stated.numa_nodes or len(machine.sockets)
+        return len(set(map(self.core_of, self.exclusive))) <= largest and len(machine.l3_groups) > nodes
+
+    def remote_vcpus(self, cell: Cell, memory: IdSet) -> float:
+        """How many of the cell's vCPUs run outside these nodes; a floating one counts by its share of CPUs."""
         sets = Counter(self.sets[vcpu] for vcpu in cell.vcpus if vcpu in self.sets)
         far = self.machine.cpus_of(self.machine.memory_nodes - memory)
-        return sum(vcpus * len(cpus & far) / len(cpus) for cpus, vcpus in sets.items()) / sets.total()
+        return sum(vcpus * len(cpus & far) / len(cpus) for cpus, vcpus in sets.items())
 
     @cached_property
     def nodes_needed(self) -> int:
@@ -97,7 +112,8 @@ class Landing:
         if (nodes := machine.node_count) <= 1:
             return 1
         cpus = max(map(len, machine.nodes.values())) if machine.map.nodes else machine.cpu_count // nodes
-        mib = max(stated.node_memory_mib or [(stated.memory_mib or 0) // nodes])
+        listed = machine.map.node_memory_mib
+        mib = max(listed.values() if listed else stated.node_memory_mib or [(stated.memory_mib or 0) // nodes])
         by_memory = ceil(self.guest.memory_kib / 1024 / mib) if mib else 1
         return min(max(ceil(len(self.guest.enabled) / max(cpus, 1)), by_memory), nodes)
 

@@ -1,0 +1,62 @@
+title: An AMD guest cannot see its threads
+levels: [warning]
+why: >
+  An AMD CPU tells of its threads through the feature topoext, which QEMU does not turn on for `host-passthrough`.
+  Without it, the guest takes each thread for a core.
+
+  QEMU's EPYC models include the feature. SUSE measured a passthrough guest that saw one thread a core; that topoext
+  was the cause is our inference from QEMU's source.
+fix: Add `<feature policy='require' name='topoext'/>` to `<cpu>`.
+verify: >
+  `lscpu` in the guest must show 2 threads a core.
+acceptable: When the guest should see no threads. Say that with `threads='1'`.
+references:
+  - title: "QEMU 10.0, target/i386/cpu.c"
+  - title: "SUSE, Optimizing Linux for AMD EPYC 7002 Series Processors"
+    url: "https://documentation.suse.com/sbp/all/html/SBP-AMD-EPYC-2-SLES15SP1/index.html"
+examples:
+  - case: passthrough with 2 threads
+    expect: warning
+    host: &host
+      hypervisor: kvm
+      cores_per_socket: 4
+      cpu_map:
+        vendor: AMD
+    files:
+      guest.xml: |
+        <domain type='kvm'><memory unit='GiB'>8</memory><vcpu>4</vcpu>
+          <cpu mode='host-passthrough'><topology sockets='1' cores='2' threads='2'/></cpu>
+        </domain>
+    at: "<cpu"
+    changes:
+      "cpu/feature[@name='topoext']/@policy": "require"
+  - case: topoext disabled under host-model
+    expect: warning
+    host: *host
+    files:
+      guest.xml: |
+        <domain type='kvm'><memory unit='GiB'>8</memory><vcpu>4</vcpu>
+          <cpu mode='host-model'><topology sockets='1' cores='2' threads='2'/>
+            <feature policy='disable' name='topoext'/></cpu>
+        </domain>
+  - case: topoext without a policy, which means require
+    expect: silent
+    boundary: true
+    host: *host
+    files:
+      guest.xml: |
+        <domain type='kvm'><memory unit='GiB'>8</memory><vcpu>4</vcpu>
+          <cpu mode='host-passthrough'><topology sockets='1' cores='2' threads='2'/><feature name='topoext'/></cpu>
+        </domain>
+  - case: an Intel host
+    expect: silent
+    host:
+      hypervisor: kvm
+      cores_per_socket: 4
+      cpu_map:
+        vendor: Intel
+    files:
+      guest.xml: |
+        <domain type='kvm'><memory unit='GiB'>8</memory><vcpu>4</vcpu>
+          <cpu mode='host-passthrough'><topology sockets='1' cores='2' threads='2'/></cpu>
+        </domain>

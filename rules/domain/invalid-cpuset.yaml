@@ -1,0 +1,47 @@
+title: A set of CPUs or nodes is malformed
+levels: [error]
+why: >
+  The hypervisor refuses a definition with a set that it cannot read, or that comes out empty.
+
+  In libvirt the items are `N`, `N-M` and `^N`, applied from left to right, and `^` excludes one number only. Proxmox
+  has no `^`, and separates the items inside a `numaN` line with `;`. Until the set is mended, vmlint does not judge
+  the guest's tuning.
+fix: Write the set as numbers and rising ranges.
+verify: >
+  `virsh -c test:///default define FILE` runs libvirt's parser without touching the host.
+acceptable: Never.
+references:
+  - title: "libvirt, Domain XML format: CPU allocation"
+    url: "https://libvirt.org/formatdomain.html#cpu-allocation"
+  - title: "Proxmox VE, QEMU/KVM virtual machines"
+    url: "https://pve.proxmox.com/pve-docs/chapter-qm.html"
+examples:
+  - case: an excluded range
+    expect: error
+    files:
+      guest.xml: |
+        <domain type='kvm'><memory unit='GiB'>8</memory><vcpu cpuset='0-7,^2-4'>2</vcpu></domain>
+    at: "cpuset"
+    changes:
+      vcpu/@cpuset: "0-1,5-7"
+  - case: a set that excludes all of itself
+    expect: error
+    files:
+      guest.xml: |
+        <domain type='kvm'><memory unit='GiB'>8</memory><vcpu cpuset='0,^0'>2</vcpu></domain>
+    changes: {}
+  - case: commas inside numa0
+    expect: error
+    files:
+      100.conf: |
+        cores: 4
+        memory: 4096
+        numa: 1
+        numa0: cpus=0-1,2-3,memory=4096
+    at: "numa0"
+  - case: spaces and a trailing comma
+    expect: silent
+    boundary: true
+    files:
+      guest.xml: |
+        <domain type='kvm'><memory unit='GiB'>8</memory><vcpu cpuset='0, 2 , 4-5,'>2</vcpu></domain>

@@ -1,0 +1,60 @@
+title: More memory is bound to a node than it has
+levels: [error, warning]
+why: >
+  A strict binding has no fallback. When the node is full, the guest swaps or is killed, however much the other nodes
+  have free.
+
+  It is an error for one guest, and a warning on the host for the sum of its guests.
+fix: Spread the memory over more nodes, or use the mode `preferred`.
+verify: Compare the guests' sizes with `numactl -H`.
+acceptable: The warning, when those guests never run at the same time.
+references:
+  - title: "libvirt, Domain XML format: NUMA node tuning"
+    url: "https://libvirt.org/formatdomain.html#numa-node-tuning"
+examples:
+  - case: 320 GiB on a node of 256
+    expect: error
+    host: &host
+      hypervisor: kvm
+      cores_per_socket: 4
+      cpu_map:
+        sockets: [0-7, 8-15]
+        nodes: {0: 0-7, 1: 8-15}
+        node_memory_mib: {0: 262144, 1: 262144}
+    files:
+      guest.xml: |
+        <domain type='kvm'><memory unit='GiB'>320</memory><vcpu>2</vcpu>
+          <numatune><memory mode='strict' nodeset='0'/></numatune>
+        </domain>
+    at: "nodeset"
+    percent: 20
+  - case: two guests of 160 GiB
+    expect: warning
+    host: *host
+    files:
+      a.xml: |
+        <domain type='kvm'><memory unit='GiB'>160</memory><vcpu>2</vcpu>
+          <numatune><memory mode='strict' nodeset='0'/></numatune>
+        </domain>
+      b.xml: |
+        <domain type='kvm'><memory unit='GiB'>160</memory><vcpu>2</vcpu>
+          <numatune><memory mode='strict' nodeset='0'/></numatune>
+        </domain>
+    percent: 20
+  - case: 256 GiB on a node of 256
+    expect: silent
+    boundary: true
+    host: *host
+    files:
+      guest.xml: |
+        <domain type='kvm'><memory unit='GiB'>256</memory><vcpu>2</vcpu>
+          <numatune><memory mode='strict' nodeset='0'/></numatune>
+        </domain>
+  - case: a preference
+    expect: silent
+    host: *host
+    files:
+      guest.xml: |
+        <domain type='kvm'><memory unit='GiB'>320</memory><vcpu>2</vcpu>
+          <numatune><memory mode='preferred' nodeset='0'/></numatune>
+        </domain>

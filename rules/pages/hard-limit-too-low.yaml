@@ -1,0 +1,41 @@
+title: The hard limit leaves no room for QEMU
+levels: [warning, info]
+why: >
+  `hard_limit` covers the whole QEMU process, not only the guest's RAM. At the limit the host swaps the guest out or
+  kills it.
+
+  It is an info if the limit is above the RAM by less than 256 MiB. Guests on huge pages are not judged.
+fix: Raise the limit well above the guest's memory, or remove it unless the memory is locked.
+verify: >
+  `virsh memtune GUEST`; `dmesg` on the host shows kills for want of memory.
+acceptable: When the guest is meant to swap on the host.
+references:
+  - title: "libvirt, Domain XML format: memory tuning"
+    url: "https://libvirt.org/formatdomain.html#memory-tuning"
+examples:
+  - case: a limit equal to the RAM
+    expect: warning
+    files:
+      guest.xml: |
+        <domain type='kvm'><memory unit='GiB'>8</memory><vcpu>2</vcpu>
+          <memtune><hard_limit unit='MiB'>8192</hard_limit></memtune>
+        </domain>
+    at: "hard_limit"
+    changes:
+      memtune/hard_limit: "9437184"
+      memtune/hard_limit/@unit: "KiB"
+  - case: 255 MiB above
+    expect: info
+    files:
+      guest.xml: |
+        <domain type='kvm'><memory unit='GiB'>8</memory><vcpu>2</vcpu>
+          <memtune><hard_limit unit='MiB'>8447</hard_limit></memtune>
+        </domain>
+  - case: 256 MiB above
+    expect: silent
+    boundary: true
+    files:
+      guest.xml: |
+        <domain type='kvm'><memory unit='GiB'>8</memory><vcpu>2</vcpu>
+          <memtune><hard_limit unit='MiB'>8448</hard_limit></memtune>
+        </domain>

@@ -1,0 +1,45 @@
+title: A pin names a CPU that the host lacks
+levels: [error, warning]
+why: >
+  libvirt accepts a pin to any CPU number. If the set holds no CPU that is online, the guest fails when it starts.
+
+  It is a warning if each set also has usable CPUs. The usual causes are a file copied from a larger host, and SMT
+  switched off.
+fix: Plan the pins for this host, with `vmlint pin --replan`.
+verify: >
+  `cat /sys/devices/system/cpu/online` on the host.
+acceptable: When the file is meant for another host. Put it in that host's folder.
+references:
+  - title: "libvirt, Domain XML format: CPU tuning"
+    url: "https://libvirt.org/formatdomain.html#cpu-tuning"
+examples:
+  - case: CPU 16 of 0 to 15
+    expect: error
+    host: &host
+      hypervisor: kvm
+      cores_per_socket: 4
+      cpu_map:
+        sockets: [0-7, 8-15]
+    files:
+      guest.xml: |
+        <domain type='kvm'><memory unit='GiB'>8</memory><vcpu>1</vcpu>
+          <cputune><vcpupin vcpu='0' cpuset='16'/></cputune>
+        </domain>
+    at: "vcpupin"
+  - case: a range that runs past the last CPU
+    expect: warning
+    host: *host
+    files:
+      guest.xml: |
+        <domain type='kvm'><memory unit='GiB'>8</memory><vcpu cpuset='12-19'>2</vcpu></domain>
+    changes:
+      vcpu/@cpuset: "12-15"
+  - case: the last CPU
+    expect: silent
+    boundary: true
+    host: *host
+    files:
+      guest.xml: |
+        <domain type='kvm'><memory unit='GiB'>8</memory><vcpu>1</vcpu>
+          <cputune><vcpupin vcpu='0' cpuset='15'/></cputune>
+        </domain>
