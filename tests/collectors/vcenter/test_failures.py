@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -280,8 +281,13 @@ PAGE = (
 @given(st.integers(0, len(PAGE)), st.integers(0, 60), st.binary(max_size=8) | st.sampled_from([b"<!---->", b"<a/>"]))
 def test_any_damage_to_a_reply_gives_data_or_a_clear_error(at, length, inserted):
     with suppress(SourceError):
-        page = replies.result_of(PAGE[:at] + inserted + PAGE[at + length :])
-        for element in () if page is None else page.iterfind("{*}objects"):
-            properties, refused = replies.contents_of(element)
+        for properties, refused in replies.result_of(PAGE[:at] + inserted + PAGE[at + length :]).contents:
             assert "self" in properties.data
             assert all(str(fault) for fault in refused.values())
+
+
+def test_a_port_where_nothing_listens(read):
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        closed = Simulator(f"https://127.0.0.1:{held.getsockname()[1]}", None)
+        assert cause(read(closed, trust={})) == "the connection failed: Connection refused"

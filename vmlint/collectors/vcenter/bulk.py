@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from pyVmomi import vmodl
 
 from vmlint.collectors.progress import track
-from vmlint.collectors.vcenter.replies import Fault, contents_of, properties_of
+from vmlint.collectors.vcenter.replies import Content, Fault
 from vmlint.collectors.vcenter.session import OLDEST_VERSION, Session, version_has
 from vmlint.collectors.vcenter.transport import Unreadable
 from vmlint.collectors.vsphere.properties import Properties
@@ -33,12 +33,6 @@ class Ref(NamedTuple):
         return cls(reference.text("type") or "", reference.text("value") or "")
 
 
-class Content(NamedTuple):
-    ref: Ref
-    properties: Properties
-    refused: dict[str, Fault]
-
-
 class Bulk:
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -53,7 +47,7 @@ class Bulk:
         session = self._session
         types = [type(session.object(kind, "")) for kind in kinds]
         views, root = session.service("viewManager", "ViewManager"), session.service("rootFolder", "Folder")
-        view = Ref("ContainerView", properties_of(views.CreateContainerView(root, types, True)).text("value") or "")
+        view = Ref("ContainerView", views.CreateContainerView(root, types, True).value.text("value") or "")
         contents = list(self._retrieve([view], {view.kind: ["view"]}))
         if not contents or contents[0].refused:
             raise SourceError("the server did not list its inventory")
@@ -129,21 +123,20 @@ class Bulk:
         )
         page = self._collector.RetrievePropertiesEx([wanted], _collector.RetrieveOptions(maxObjects=len(refs)))
         for _ in range(len(refs) + 1):
-            if page is None:
-                return
-            for element in page.iterfind("{*}objects"):
-                properties, refused = contents_of(element)
-                for fault in refused.values():
+            for content in page.contents:
+                for fault in content.refused.values():
                     if fault.kind == "NotAuthenticated":  # an expired login can look like an empty object
                         raise fault
-                yield Content(Ref.at(Properties(properties.get("self"))), properties, refused)
-            token = page.findtext("{*}token")
-            page = self._collector.ContinueRetrievePropertiesEx(token) if token else None
+                yield content
+            if not (token := page.value.text("token")):
+                return
+            page = self._collector.ContinueRetrievePropertiesEx(token)
         raise SourceError("the server sends page after page without end")
 
     def _reduce(self, content: Content, reduce: Callable[[Ref, Properties], T]) -> Iterator[tuple[Ref, T]]:
         """A property that was refused is not one that is unset, so such an object is reported and not judged."""
-        ref, properties, refused = content
+        properties, refused = content
+        ref = Ref.at(Properties(properties.get("self")))
         self._answered.add(ref)
         if any(fault.kind == "ManagedObjectNotFound" for fault in refused.values()):
             return

@@ -4,13 +4,13 @@ pyvmomi's own parser takes most of a run's time, and loses a whole reply to one 
 """
 
 import re
-from typing import Any
+from io import BytesIO
+from typing import Any, NamedTuple
 
 from lxml import etree
 
 from vmlint.collectors.vcenter.transport import Unreadable
 from vmlint.collectors.vsphere.properties import Properties
-from vmlint.formats.xml import parse_xml
 from vmlint.model.errors import SourceError
 
 _SCHEMA_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
@@ -24,39 +24,51 @@ class Fault(SourceError):
 
     def __init__(self, detail: etree._Element | None, text: str | None) -> None:
         self.kind = "" if detail is None else _type_of(detail) or _tag(detail).removesuffix("Fault")
-        self.detail = Properties(None if detail is None else _plain(detail))
+        self.detail = Properties(_plain(detail))
         super().__init__(": ".join(dict.fromkeys(filter(None, (self.kind, (text or "")[:300])))) or "an unnamed fault")
 
 
-def parse(body: bytes) -> etree._Element:
-    """vSphere passes on whatever bytes a guest or a person put in a value, and XML forbids some."""
-    try:
-        return parse_xml(body)
-    except SourceError:
-        cleaned = _NOT_XML.sub("\ufffd", body.decode(errors="replace")).encode()
-    try:
-        return parse_xml(cleaned)
-    except SourceError:
-        raise Unreadable("the reply is not valid XML") from None  # the parser's message may quote a secret
+class Content(NamedTuple):
+    """One object of a page."""
+
+    properties: Properties  # with its reference as `self`
+    refused: dict[str, Fault]  # by path
 
 
-def result_of(body: bytes) -> etree._Element | None:
-    """What the call returned, if anything. Raises Fault."""
-    answer = parse(body).find("{*}Body/*")
+class Result(NamedTuple):
+    value: Properties
+    contents: list[Content]  # if the value is a page of objects
+
+
+def result_of(body: bytes) -> Result:
+    """What a call returned. Raises Fault."""
+    try:
+        root, contents = _parse(body)
+    except Unreadable:  # vSphere passes on whatever bytes a guest or a person put in a value, and XML forbids some
+        root, contents = _parse(_NOT_XML.sub("\ufffd", body.decode(errors="replace")).encode())
+    answer = root.find("{*}Body/*")
     if answer is None:
         raise Unreadable("the reply is not SOAP")
     if _tag(answer) == "Fault":
         raise Fault(answer.find("{*}detail/*"), answer.findtext("{*}faultstring"))
-    return answer.find("{*}returnval")
+    return Result(Properties(_plain(answer.find("{*}returnval"))), contents)
 
 
-def properties_of(element: etree._Element | None) -> Properties:
-    return Properties(None if element is None else _plain(element))
+def _parse(body: bytes) -> tuple[etree._Element, list[Content]]:
+    """Each object's elements are dropped as soon as it is read: they take ten times the memory of their text."""
+    objects = etree.iterparse(BytesIO(body), tag="{*}objects", resolve_entities=False, load_dtd=False, no_network=True)
+    contents = []
+    try:
+        for _, element in objects:
+            contents.append(_content(element))
+            element.clear()
+    except etree.XMLSyntaxError:
+        raise Unreadable("the reply is not valid XML") from None  # the parser's message may quote a secret
+    return objects.root, contents
 
 
-def contents_of(content: etree._Element) -> tuple[Properties, dict[str, Fault]]:
-    """One object's properties, with its reference as `self`; and those that were refused, by path."""
-    data = {"self": properties_of(content.find("{*}obj")).data}
+def _content(content: etree._Element) -> Content:
+    data = {"self": _plain(content.find("{*}obj"))}
     for stated in content.iterfind("{*}propSet"):
         if (value := stated.find("{*}val")) is not None:
             *parents, name = stated.findtext("{*}name", "").split(".")
@@ -71,10 +83,12 @@ def contents_of(content: etree._Element) -> tuple[Properties, dict[str, Fault]]:
         missing.findtext("{*}path", ""): Fault(missing.find("{*}fault/{*}fault"), None)
         for missing in content.iterfind("{*}missingSet")
     }
-    return Properties(data), refused
+    return Content(Properties(data), refused)
 
 
-def _plain(element: etree._Element) -> Any:
+def _plain(element: etree._Element | None) -> Any:
+    if element is None:
+        return None
     if not len(element):
         kind = element.get("type")  # only a reference to an object has one
         return {"type": kind, "value": element.text} if kind else element.text

@@ -10,12 +10,12 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
-from lxml import etree
 from pyVmomi import SoapAdapter, VmomiSupport
 
 from vmlint.collectors.vcenter import replies
 from vmlint.collectors.vcenter import transport as limits
-from vmlint.collectors.vcenter.transport import Transport, Unreadable
+from vmlint.collectors.vcenter.transport import Transport
+from vmlint.formats.xml import parse_xml
 from vmlint.model.errors import SourceError
 
 OLDEST_VERSION = "vim.version.version11"  # 6.5
@@ -32,7 +32,7 @@ class Session:
         self._writer.requestContext = None  # type: ignore[attr-defined]
         self._logged_in = False
         self._parting = False
-        self.content = replies.properties_of(self.object("ServiceInstance", "ServiceInstance").RetrieveContent())
+        self.content = self.object("ServiceInstance", "ServiceInstance").RetrieveContent().value
 
     def object(self, kind: str, moid: str) -> Any:
         return _support.GetWsdlType("urn:vim25", kind)(moid, self)
@@ -42,7 +42,7 @@ class Session:
             raise SourceError(f"the server has no {name}, so it is no vCenter or ESXi host")
         return self.object(kind, moid)
 
-    def InvokeMethod(self, target: Any, method: Any, arguments: Any) -> etree._Element | None:
+    def InvokeMethod(self, target: Any, method: Any, arguments: Any) -> replies.Result:
         is_bulk = "RetrieveProperties" in method.wsdlName
         seconds = limits.PARTING_SECONDS if self._parting else limits.BULK_SECONDS if is_bulk else limits.BRIEF_SECONDS
         request = self._writer.SerializeRequest(target, method, arguments)  # type: ignore[no-untyped-call]
@@ -99,8 +99,8 @@ def _negotiate(transport: Transport) -> str:
     """The newest API version that both sides know, by pyvmomi's name for it."""
     reply = transport.send("GET", "/sdk/vimServiceVersions.xml", limits.BRIEF_SECONDS)
     offered: list[str | None] = []
-    with suppress(Unreadable):
-        for namespace in replies.parse(reply.body).iterfind("namespace[name='urn:vim25']"):
+    with suppress(SourceError):
+        for namespace in parse_xml(reply.body).iterfind("namespace[name='urn:vim25']"):
             offered += (version.text for version in namespace.iter("version"))
     if reply.status != 200 or not offered:
         raise SourceError(f"no vCenter or ESXi host answers here (HTTP {reply.status} for /sdk/vimServiceVersions.xml)")
