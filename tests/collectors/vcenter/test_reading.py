@@ -181,6 +181,7 @@ def test_nothing_but_bulk_reads_is_sent(front, read, monkeypatch, estate):
         ({"hosts": ("esx-ccx",), "vms": ("s*", "erp-db")}, 3, {"search"}),
         ({"clusters": ("mix*",), "folders": ("sql/test",)}, 3, {"stage-db"}),
         ({"folders": ("sql",)}, 7, {"erp-db", "crm-db", "licensed-db", "stage-db"}),
+        ({"vms": (uuid_of("/west/vm/hana"),)}, 7, {"hana"}),
         ({"clusters": ("absent",)}, 0, set()),
     ],
 )

@@ -119,14 +119,15 @@ class Reader:
     def _vms_in_scope(self) -> list[Ref]:
         if not self._scope:
             return self._all_vms
-        glimpses = self._bulk.read(self._all_vms, {VM: ("name", *VM_PLACE)}, self._if_in_scope, SMALL_BATCH, "scope")
+        paths = {VM: (*vms.IDENTITY_PATHS, *VM_PLACE)}
+        glimpses = self._bulk.read(self._all_vms, paths, self._if_in_scope, SMALL_BATCH, "scope")
         return [ref for ref in glimpses if ref]
 
     def _if_in_scope(self, ref: Ref, properties: Properties) -> Ref | None:
         scope = self._scope
         is_in_scope = (
             self._is_in_wanted(properties.moid("runtime.host") or properties.moid("resourcePool"))
-            and (not scope.vms or matches(properties.name(), scope.vms))
+            and (not scope.vms or matches(properties.name(), scope.vms) or matches(vms.id_of(properties), scope.vms))
             and (not scope.folders or matches_path(self._tree.path(self._folder(properties)), scope.folders))
         )
         return ref if is_in_scope else None

@@ -10,12 +10,11 @@ from vmlint.model import settings as keys
 from vmlint.model.esxi import EsxiVm
 from vmlint.model.values import IdSet, canonical_id, parse_whole
 
+IDENTITY_PATHS = ("name", "config.instanceUuid", "summary.config.instanceUuid")
 PATHS = (
-    "name",
+    *IDENTITY_PATHS,
     "runtime.connectionState",
     "runtime.powerState",
-    "config.instanceUuid",
-    "summary.config.instanceUuid",  # may outlast the configuration
     "config.template",
     "config.guestId",
     "config.version",
@@ -43,10 +42,9 @@ def vm_from(properties: Properties, origin: PropertyOrigin, **whereabouts: Any) 
     if not name:
         raise Invalid("a VM needs a name")
     power = properties.text("runtime.powerState")
-    uuid = properties.text("config.instanceUuid") or properties.text("summary.config.instanceUuid")
     identity = {
         "name": name,
-        "id": uuid and canonical_id(uuid),
+        "id": id_of(properties),
         "powered_on": power == "poweredOn" if power else None,
         "template": properties.flag("config.template"),
         **whereabouts,
@@ -65,6 +63,12 @@ def vm_from(properties: Properties, origin: PropertyOrigin, **whereabouts: Any) 
         settings_complete=True,
         origins=(replace(origin, citations=reading.citations()),),
     )
+
+
+def id_of(properties: Properties) -> str | None:
+    """The summary may outlast the configuration."""
+    uuid = properties.text("config.instanceUuid") or properties.text("summary.config.instanceUuid")
+    return uuid and canonical_id(uuid)
 
 
 def _why_unavailable(properties: Properties) -> str | None:
