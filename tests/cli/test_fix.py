@@ -117,3 +117,10 @@ def test_move_to_prepares_for_the_new_host(tmp_path):
 def test_options_that_make_no_sense_are_refused(tmp_path, options):
     path = write(tmp_path, "db.vmx", WIDE_VMX)
     assert (fix(tmp_path, *options).returncode, path.read_text()) == (2, WIDE_VMX)
+
+
+def test_a_bios_finding_gets_the_vendors_attribute_and_value(tmp_path):
+    spellings = {"node_interleaving": {"attribute": "NodeInterleave", "value": "Enabled"}}
+    host = {"numa_nodes": 1, "bios": {"node_interleaving": True, "spellings": spellings}}
+    write(tmp_path, "estate.json", inventory(hosts=[host]))
+    assert "  BIOS    NodeInterleave = Disabled\n  takes   a host reboot" in cli(tmp_path, "fix", ".").stdout

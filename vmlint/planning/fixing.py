@@ -16,6 +16,7 @@ from vmlint.engine.policy import Policy
 from vmlint.engine.run import Run, layout_if_known
 from vmlint.model.estate import Estate
 from vmlint.model.finding import Finding
+from vmlint.model.host import Host
 from vmlint.model.layout import Layout
 from vmlint.model.plans import FixPlan, Left, Obstacle, Remedy
 from vmlint.model.record import Record
@@ -103,11 +104,9 @@ class _Planner:
 
     def _way(self, finding: Finding) -> Keys | Obstacle:
         vm, fix = finding.record, finding.fix
-        if not fix.changes:
-            return Obstacle.ADVICE
-        if not isinstance(vm, Vm):
+        if isinstance(vm, Host):
             return Obstacle.HOST
-        if vm.identity not in self._originals:
+        if not (fix.changes and isinstance(vm, Vm) and vm.identity in self._originals):
             return Obstacle.ADVICE
         if not finding.confirmed:
             return Obstacle.UNCONFIRMED

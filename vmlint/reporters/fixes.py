@@ -97,9 +97,9 @@ def _advice(findings: list[Finding], why: Obstacle, display: Display) -> Iterato
             f"remove {key}" if value is None else f"{key} = {value}",
             display,
         )
-    if fix.target == "bios" or any(key.startswith("VMkernel.Boot.") for key in fix.changes or ()):
+    if (fix.changes and fix.target == "bios") or any(key.startswith("VMkernel.Boot.") for key in fix.changes or ()):
         yield row("takes", "a host reboot; `vmlint what-if --set` shows what it does to running VMs", display)
-    if not fix.proved:
+    if fix.changes and not fix.proved:
         yield row(
             "caution",
             "Not proved: the finding stays, or a warning appears on the host, its VMs or its cluster.",
