@@ -22,6 +22,8 @@ generate: .venv/.dev
 
 benchmark: .venv/.dev
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.workbook
+	$(BIN)/python -m benchmarks.vcenter
 
 .venv/.runtime: pyproject.toml setup.py constraints.txt
 	$(PYTHON) -m venv .venv

@@ -1,6 +1,7 @@
-"""vmlint beside yamllint and json.load. Run with `make benchmark`."""
+"""vmlint beside yamllint and json.load, and beside itself on a tenth of the estate. Run with `make benchmark`."""
 
 import json
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -8,7 +9,23 @@ from pathlib import Path
 from benchmarks.estates import as_vmx, estate
 from benchmarks.timing import show, side_by_side, tool
 
+VMLINT = tool("vmlint")
 HOST = "sockets=2,cores_per_socket=18,memory_gib=1024,version=7.0U3"
+RUNS = {
+    "check, JSON": ["check", "--format", "json"],
+    "check, text": ["check"],
+    "check, HTML": ["check", "--format", "html"],
+    "what-if": ["what-if", "--set", "version=8.0U3", "--set", "bios.snc=2"],
+    "fix": ["fix"],
+}
+
+
+def snapshot(folder: Path, vms: int, hosts: int) -> Path:
+    written, collected = folder / "inventory.json", folder / f"snapshot-{vms}.json"
+    if not collected.exists():
+        written.write_text(json.dumps(estate(vms, hosts)))
+        subprocess.run([VMLINT, "collect", written, "-o", collected], check=True)
+    return collected
 
 
 def one_file(folder: Path) -> None:
@@ -16,24 +33,41 @@ def one_file(folder: Path) -> None:
     (folder / "one.vmx").write_text(as_vmx(vm))
     (folder / "one.yaml").write_text("---\nname: small\nsize: 1\n")
     ours, theirs = side_by_side(
-        [tool("vmlint"), "check", folder / "one.vmx", "--host", HOST],
-        [tool("yamllint"), folder / "one.yaml"],
-        rounds=15,
+        [VMLINT, "check", folder / "one.vmx", "--host", HOST], [tool("yamllint"), folder / "one.yaml"], rounds=15
     )
     show("One faulty VMX file", ours, theirs, "yamllint", 3)
 
 
 def full_vcenter(folder: Path) -> None:
-    path = folder / "estate.json"
-    path.write_text(json.dumps(estate(45_000, 2_500), indent=2))
+    path = snapshot(folder, 45_000, 2_500)
     ours, theirs = side_by_side(
-        [tool("vmlint"), "check", path, "--format", "json"],
-        [sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1]))", path],
+        [VMLINT, "check", path, "--format", "json"],
+        [sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1], 'rb'))", path],
     )
     show("45,000 VMs on 2,500 hosts", ours, theirs, "json.load", 20)
 
 
+def ten_times(folder: Path) -> None:
+    large, small = snapshot(folder, 45_000, 2_500), snapshot(folder, 4_500, 250)
+    for name, arguments in RUNS.items():
+        ours, tenth = side_by_side([VMLINT, *arguments, large], [VMLINT, *arguments, small], rounds=3)
+        show(name, ours, tenth, "a tenth of the estate", 11)
+
+
+def many_files(folder: Path, files: int = 10_000) -> None:
+    for number, vm in enumerate(estate(files, files // 18)["vms"]):
+        path = folder / ("many" if number else "many/first") / vm["name"] / f"{vm['name']}.vmx"
+        path.parent.mkdir(parents=True)
+        path.write_text(as_vmx(vm))
+    many, one = side_by_side(
+        *([VMLINT, "check", folder / name, "--host", HOST] for name in ("many", "many/first")), rounds=3
+    )
+    each = (many.seconds - one.seconds) / (files - 1) * 1000
+    print(f"{files:,} VMX files: {many.seconds:.3f} s, {many.megabytes:.0f} MB; {each:.2f} ms for each further file")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        one_file(Path(scratch))
-        full_vcenter(Path(scratch))
+        for benchmark in (one_file, full_vcenter, many_files, ten_times):
+            if benchmark.__name__ in sys.argv or len(sys.argv) == 1:
+                benchmark(Path(scratch))

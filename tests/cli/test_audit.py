@@ -46,6 +46,7 @@ def test_a_deleted_vm_is_resolved(audit):
         ([VM, {"vcpus": 1}], ["--vm", "vm2"], {}),
         ([VM], ["--ignore", "vnuma"], {}),
         ([{**VM, "unavailable": "orphaned"}], [], {}),
+        ([{"unavailable": "inaccessible"}], [], {}),
         ([{**VM, "cpu_hot_add": None, "unknown": ["cpu_hot_add"]}], [], {}),
         ([VM], [], {"hosts": [{"cores_per_socket": None}]}),
         ([{**VM, "vcpus": "many"}], [], {}),

@@ -72,3 +72,11 @@ def test_a_crashing_rule_makes_the_run_incomplete_and_the_others_carry_on(check,
 def test_the_fingerprint_recipe_never_changes(load):
     (finding,) = vmlint.check(load({"db.vmx": "# moved\n" + WIDE_VMX, "h.json": inventory()})).findings
     assert finding.fingerprint == "361e0a42b177091853d2f532a6a483a1"
+
+
+def test_what_is_unavailable_is_named_and_not_judged(check):
+    report = check(hosts=[{"unavailable": "disconnected"}], vms=[{**WIDE, "unavailable": "orphaned"}])
+    assert (found(report), report.notes) == (
+        [],
+        ("Not checked, as disconnected: esx1.", "Not checked, as orphaned: vm1."),
+    )

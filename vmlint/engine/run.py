@@ -1,6 +1,6 @@
 """One run of the rules over an estate."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -24,6 +24,7 @@ from vmlint.model.words import count, listing
 from vmlint.topology.fleet import Fleet
 
 ALL_RULES = "*"
+_MOST_NAMED = 50
 
 
 class Run:
@@ -100,13 +101,18 @@ class Run:
         return vm.is_managed or (not vm.unavailable and all(map(layout_if_known, self.cases(vm))))
 
     def notes(self) -> tuple[str, ...]:
-        vms = self.estate.subjects
-        if self.estate.default_host and vms and not any(self.placer.site(vm).by_default for vm in vms):
-            unused = (
-                "--host placed no VM: it serves only VMs of its hypervisor that have no host or cluster in the sources."
-            )
-            return (*self.estate.notes, unused)
-        return self.estate.notes
+        estate, vms = self.estate, self.estate.subjects
+        notes = list(estate.notes)
+        if estate.default_host and vms and not any(self.placer.site(vm).by_default for vm in vms):
+            notes.append("--host placed no VM: it serves only VMs that have no host or cluster in the sources.")
+        unavailable = defaultdict(list)
+        for record in (*estate.hosts, *vms):
+            if record.unavailable and not record.background:
+                unavailable[record.unavailable].append(record.name)
+        notes += [
+            f"Not checked, as {reason}: {listing(sorted(names), _MOST_NAMED)}." for reason, names in unavailable.items()
+        ]
+        return tuple(notes)
 
     def _finding(self, rule: str, ruling: Ruling, record: Record, site: Site | None) -> Finding:
         fault = ruling.fault

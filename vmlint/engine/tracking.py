@@ -80,6 +80,7 @@ class _Sight:
         self._run, self._estate = run, run.estate
         records = (*run.estate.vms, *run.estate.hosts, *run.fleet.clusters, *run.estate.pools)
         self._records = {(record.kind, record.identity): record for record in records}
+        self._unavailable = {(record.kind, record.name) for record in records if record.unavailable}
         self._vcenters = {record.vcenter for record in records if record.vcenter}
 
     def would_show(self, entry: Known) -> bool:
@@ -93,6 +94,8 @@ class _Sight:
             return False
         if record := self._records.get((entry.subject.kind, entry.subject.id)):
             return not record.background and self._run.was_checked(record, entry.rule)
+        if (entry.subject.kind, entry.subject.name) in self._unavailable:  # which may have lost its id as well
+            return False
         was_read = entry.vcenter in self._vcenters or any(
             _is_within(source, estate.roots) for source in entry.sources[:1]
         )

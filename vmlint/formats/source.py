@@ -11,6 +11,7 @@ from vmlint.model.errors import SourceError
 STANDARD_INPUT = "-"
 MAX_BYTES = 256 * 2**20
 HEAD_BYTES = 256 * 2**10
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 class Source:
@@ -58,8 +59,9 @@ class Source:
 
         if self.encoding:
             return self.encoding
-        if match := from_bytes(self.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best():
-            return match.encoding
+        # Of those that fit, the first: the library's own ranking reads one rare Chinese name as Windows-1252.
+        if matches := from_bytes(self.data, cp_isolation=_ENCODINGS, threshold=1):
+            return min((name for match in matches for name in match.could_be_from_charset), key=_ENCODINGS.index)
         raise SourceError("not text in UTF-8, UTF-16 or Windows-1252; name its encoding with --encoding")
 
     @cached_property
