@@ -94,6 +94,7 @@ def test_a_terraform_vm_gets_attributes_at_its_address(tmp_path):
         "  at      vsphere_virtual_machine.db\n    cpu_limit           = -1\n    cpu_hot_add_enabled = false\n"
         in output
     )
+    assert "remove numa.autosize.vcpu.maxPerVirtualNode" in output
     assert "Terraform manages it" in fix(tmp_path, "--script", "govc").stdout
 
 

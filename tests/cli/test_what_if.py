@@ -65,7 +65,7 @@ def test_a_vm_that_is_too_large_for_the_new_host_has_nothing_resolved(tmp_path):
 def test_without_a_layout_to_compare_the_run_is_incomplete(tmp_path):
     write(tmp_path, "db.vmx", WIDE_VMX)
     done = cli(tmp_path, "what-if", ".", "--move-to", "sockets=2,cores_per_socket=32,memory_gib=512")
-    assert (done.returncode, "with --host" in done.stderr) == (3, True)
+    assert (done.returncode, "see --host" in done.stderr) == (3, True)
 
 
 def test_the_text_groups_vms_that_change_alike(tmp_path):

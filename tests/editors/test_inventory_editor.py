@@ -36,6 +36,7 @@ def edited(text, *changes):
             HOT_ADD_OFF,
             "- {name: a, settings: {vcpu.hotadd: false}}\n",
         ),
+        ("- name: a\n  cpu_hot_add:\xa0yes\n", HOT_ADD_OFF, "- name: a\n  cpu_hot_add:\xa0false\n"),
         ("- {name: a, settings: {}, }\n", THRESHOLD, "- {name: a, settings: {numa.vcpu.min: 8}, }\n"),
         (
             "- name: a\n  settings:\n    sched.cpu.affinity:\n      - 0\n      - 1\n    x: 1\n",

@@ -67,9 +67,13 @@ class Json:
 class Yaml:
     def __init__(self, text: str) -> None:
         from ruamel.yaml import YAML
+        from ruamel.yaml.error import YAMLError
 
-        self._text = text
-        self.root = YAML(typ="safe", pure=True).compose(text)
+        self._text = text.replace("\xa0", " ")  # as the reader does
+        try:
+            self.root = YAML(typ="safe", pure=True).compose(self._text)
+        except YAMLError:  # its text quotes the line, which may hold a secret
+            raise SourceError("it cannot be edited in its encoding; save it as UTF-8") from None
 
     def items(self, node: Any) -> list[Any]:
         return list(node.value)

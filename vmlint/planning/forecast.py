@@ -62,7 +62,7 @@ def forecast(estate: Estate, scenario: Scenario, policy: Policy, check: Checker)
             shifts.append(Shift(old, first, last, result.change[1].restarted))
     shifts.sort(key=lambda shift: (shift.after.layout.is_aligned, shift.vm.name))
     if compared[False] and not (compared[True] or after.errors or new):
-        lack = "no VM's layout is known both before and after: describe both hosts, the present one with --host"
+        lack = "no VM's layout is known both before and after; each side needs a host (see --host) and its nodes"
         after = replace(after, errors=(Problem("vmlint", lack),))
     resolved = _resolved(known.values(), before, after)
     return Forecast(scenario.change, shifts, stale, new, resolved, compared[True], compared[False], after)

@@ -74,6 +74,6 @@ class Overrides:
             outdated |= {"cores_per_socket": None, "threads_per_core": None}
         elif "cpu" in new and "cores_per_socket" not in facts:
             raise UsageError(f"--set: the CPU {facts['cpu']} is not in the catalogue; also set cores_per_socket")
-        if after.numa_nodes is None:
+        if any(bios[name] != getattr(hardware.bios, name) for name in bios.keys() & {*NUMA_SETTINGS, "smt"}):
             outdated["cpu_map"] = None
         return replace(after, **(outdated | facts), origins=(self._origin, *host.origins))

@@ -18,7 +18,7 @@ from vmlint.engine.run import Run, layout_if_known
 from vmlint.model import settings as keys
 from vmlint.model.cluster import Cluster
 from vmlint.model.errors import Unknown, UsageError
-from vmlint.model.estate import Estate
+from vmlint.model.estate import Estate, Problem
 from vmlint.model.esxi import EsxiVm
 from vmlint.model.host import Host
 from vmlint.model.layout import Layout, Step
@@ -54,7 +54,13 @@ def after_move(estate: Estate, policy: Policy, to: str, hosts: int | None = None
     if hosts is not None and not 1 <= hosts <= MAX_COUNT:
         raise UsageError(f"--count must be from 1 to {MAX_COUNT:,}")
     run = Run(estate, policy)
-    target = _described(to, estate) if "=" in to else resolve_target(run.fleet, to, "--move-to")
+    try:
+        target = _described(to, estate) if "=" in to else resolve_target(run.fleet, to, "--move-to")
+    except UsageError as error:
+        if "=" in to or not estate.errors:
+            raise
+        # It may be in a source that could not be read, and that is what the user has to hear.
+        return Scenario(replace(estate, errors=(*estate.errors, Problem("vmlint", str(error)))), "no VM moved")
     models = [h for h in (run.fleet.members(target) if isinstance(target, Cluster) else [target]) if not h.unavailable]
     offered = {host.hypervisor for host in models}
     able = [vm for vm in estate.subjects if offered & vm.host_hypervisors and not (vm.is_managed or vm.unavailable)]

@@ -8,6 +8,7 @@ from vmlint.model import settings as keys
 from vmlint.model import terraform
 from vmlint.model.diff import Diff
 from vmlint.model.finding import Finding, Severity
+from vmlint.model.layout import Step
 from vmlint.model.plans import FixPlan, Left, Obstacle, Remedy
 from vmlint.model.words import count, listing
 from vmlint.reporters import diff
@@ -50,6 +51,10 @@ def _remedy(remedy: Remedy, outcome: Outcome, display: Display) -> Iterator[str]
     if vm.address and not diffs:
         yield row("at", vm.address, display)
         yield from hcl(terraform.attributes(remedy.changes), "    ")
+        if after and before and after.decided_by is Step.NATURAL and after.guest_nodes != before.guest_nodes:
+            yield row(
+                "also", f"If the VM has run before, remove {keys.STORED_SIZE}, which Terraform does not see.", display
+            )
     elif not diffs:
         yield row("in", str(vm.start()), display)
         for key, value in remedy.changes.items():
