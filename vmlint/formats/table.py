@@ -1,7 +1,6 @@
 """Tables as people save them: CSV in any regional form, or the sheets of a workbook. Columns go by name."""
 
 import csv
-import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
@@ -9,11 +8,13 @@ from itertools import islice
 from typing import NamedTuple
 from unicodedata import normalize
 
+from vmlint.formats.lines import lines_of
 from vmlint.formats.source import Source
 from vmlint.model.errors import SourceError
 from vmlint.model.values import parse_flag
 
-MAX_ROWS = 500_000
+MAX_ROWS = 200_000
+MAX_COLUMNS = 2000
 HEADER_WITHIN = 30  # rows; titles and notes may stand above it
 SEPARATORS = ",;\t|"
 
@@ -42,6 +43,11 @@ def as_text(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer():
         cell = int(cell)
     return "" if cell is None else str(cell).replace("\xa0", " ").replace("\0", "").strip()
+
+
+def _is_fraction(cell: object) -> bool:
+    """As text, a workbook's 4.096 would pass for 4096."""
+    return type(cell) is float and not cell.is_integer()
 
 
 def _names(cells: Cells) -> frozenset[str]:
@@ -81,10 +87,11 @@ class Table:
         self.labels = {column: self.header[places[0]] for column, places in found.items()}
         picks = [places[0] for places in found.values()]
         twins = [(p[0], other) for p in found.values() for other in p[1:] if folded[other] == folded[p[0]]]
+        width = max((at + 1 for places in found.values() for at in places), default=0)
         for number, cells, fault in self._unread:
             if len(self._lines) >= MAX_ROWS:
                 raise SourceError(f"more rows than the limit of {MAX_ROWS:,}")
-            cells = [*cells, *[""] * (len(folded) - len(cells))]
+            cells = cells if len(cells) >= width else [*cells, *[""] * (width - len(cells))]
             texts = [as_text(cells[at]) for at in picks]
             for first, second in twins:
                 if len({as_text(cells[first]), as_text(cells[second])} - {""}) > 1:
@@ -93,7 +100,7 @@ class Table:
                     texts[picks.index(first)] = as_text(cells[second])
             is_header = all(text == self.header[at] for text, at in zip(texts, picks, strict=True))
             if any(texts) and not is_header:
-                kept = [cells[at] if type(cells[at]) is float else text for text, at in zip(texts, picks, strict=True)]
+                kept = [cells[at] if _is_fraction(cells[at]) else text for text, at in zip(texts, picks, strict=True)]
                 self._lines.append(Line(number, kept, fault))
         self._unread = ()
         rows = [Row(self, line) for line in self._lines]
@@ -134,7 +141,7 @@ class Row:
 
     def text(self, column: str) -> str | None:
         index = self.table.columns.get(column)
-        return None if index is None else as_text(self.cells[index]) or None
+        return None if index is None else str(self.cells[index]) or None
 
     def _value(self, column: str) -> str | None:
         text = self.text(column)
@@ -201,36 +208,41 @@ def csv_header(source: Source, is_header: IsHeader) -> frozenset[str] | None:
     """The folded names of the header, if the file has such a one. Only its start is read."""
     if source.looks_like_json or source.head.startswith(("<", "PK\3\4")):
         return None
-    found = _find_header(io.StringIO(source.head[:110_000], newline=""), is_header)
+    found = _find_header(lines_of(source.head), is_header)
     return found and _names(found[2])
 
 
 def csv_table(source: Source, is_header: IsHeader) -> Table:
     text = source.text
-    stream = io.StringIO(text, newline="")
+    stream = lines_of(text)
     if not (found := _find_header(stream, is_header)):
         raise SourceError(f"no header in the first {HEADER_WITHIN} lines")
     number, separator, header = found
+    if len(header) > MAX_COLUMNS:
+        raise SourceError(f"more columns than the limit of {MAX_COLUMNS:,}", number)
     lines = _csv_lines(stream, separator, number, len(header), is_cut=not text.endswith(("\n", "\r")))
     return Table(source.path, None, header, lines, point_is_decimal=separator == ",")
 
 
-def _csv_lines(stream: io.StringIO, separator: str, above: int, width: int, *, is_cut: bool) -> Iterator[Line]:
+def _csv_lines(stream: Iterator[str], separator: str, above: int, width: int, *, is_cut: bool) -> Iterator[Line]:
     """A row whose cells may have slipped into other columns is a fault, never a guess."""
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
     last, first = None, above + 1
     try:
         for cells in reader:
+            fault, end = None, above + reader.line_num
+            if not any(cells):
+                first = end + 1
+                continue
             if last:
                 yield last
-            fault, end = None, above + reader.line_num
             if end > first and (len(cells) != width or max(cell.count(separator) for cell in cells) >= width):
                 fault = f"a quote is left open, which joins lines {first} to {end} into one row"
             elif any(map(str.strip, cells[width:])):
                 fault = f"the row has {len(cells)} cells, and the header {width}; is a {separator!r} not in quotes?"
             elif len(cells) == 1:
                 fault = f"the row has 1 cell, and the header {width}"
-            is_comment = len(cells) < width and bool(cells) and cells[0].startswith("#")
+            is_comment = len(cells) < width and cells[0].startswith("#")
             last, first = None if is_comment else Line(first, cells, fault), end + 1
     except csv.Error:
         raise SourceError("a quote is left open, or a cell is longer than 128 KiB", first) from None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from vmlint.collectors.files._facts import QUOTING_SUFFIXES, Facts, power_policy
 from vmlint.collectors.merge_hosts import name_from_path
+from vmlint.formats.lines import lines_of
 from vmlint.formats.source import Source
 from vmlint.model.errors import SourceError
 from vmlint.model.estate import Estate, Problem
@@ -101,7 +102,9 @@ def _statements(text: str) -> Iterator[tuple[str | None, str, _Said]]:
     """The host, the fact and its value. A prompt is a statement of no fact."""
     host = option = None
     last_label = ""
-    for number, raw in enumerate(re.split(r"\r*\n|\r", text), 1):
+    for number, raw in enumerate(lines_of(text), 1):
+        if raw.isspace():
+            continue
         line = " ".join(_ESCAPES.sub("", raw[:1000]).split())
         fact = value = ""
         if prompt := _PROMPT.match(line):

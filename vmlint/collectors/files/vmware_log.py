@@ -17,6 +17,7 @@ from vmlint.collectors.files._facts import QUOTING_SUFFIXES
 from vmlint.collectors.files.vmx import vm_from
 from vmlint.collectors.merge import overlay
 from vmlint.formats import vmx
+from vmlint.formats.lines import lines_of
 from vmlint.formats.source import Source
 from vmlint.model import settings as keys
 from vmlint.model.errors import SourceError
@@ -76,7 +77,7 @@ def read_together(sources: Sequence[Source]) -> Estate:
 def _by_vm(text: str) -> list[list[_Line]]:
     """A log is one VM. An extract of several logs, as the usual vmdumper line prints, has blank lines between them."""
     blocks: list[list[_Line]] = [[]]
-    for number, line in enumerate(re.split(r"\r*\n|\r", text), 1):
+    for number, line in enumerate(lines_of(text), 1):
         if found := _MESSAGE.search(line):
             blocks[-1].append((number, found[1], found[2].strip()))
         elif blocks[-1] and not line.strip():
