@@ -32,3 +32,7 @@ examples:
     expect: silent
     pools: [{name: gold, host: esx1, cpu_shares: 8000, scalable_shares: true}, {name: bronze, host: esx1, cpu_shares: 2000}]
     vms: *crowded
+  - case: a source that cannot tell whether shares are scalable
+    expect: silent
+    pools: [{name: gold, host: esx1, cpu_shares: 8000, unknown: [scalable_shares]}, {name: bronze, host: esx1, cpu_shares: 2000}]
+    vms: *crowded

@@ -31,3 +31,9 @@ def test_a_short_host_name_joins_its_fqdn_but_two_domains_stay_apart(load):
         ("esx2.east.example", 2, None),
         ("esx2.west.example", None, None),
     ]
+
+
+def test_two_spellings_of_one_value_are_no_contradiction(load):
+    export = {"name": "db", "memory_gib": 32, "cores_per_socket": "auto", "settings": {"sched.cpu.max": -1}}
+    (vm,) = load({"db.vmx": WIDE_VMX + 'sched.cpu.max = "unlimited"\n', "e.json": inventory(vms=[export])}).vms
+    assert (vm.host, vm.cores_per_socket) == ("esx1", 10)

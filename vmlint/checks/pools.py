@@ -45,6 +45,8 @@ def pool_shares_inverted(case: PoolCase) -> Iterator[Fault]:
     ours, theirs = case.per_vcpu(pool), case.per_vcpu(rival)
     if held_back_by_a_limit or ours >= theirs * _NOTICEABLE:
         return
+    if case.tree.may_scale_shares:
+        known(pool.scalable_shares, "the pool's scalable_shares")
     in_proportion = ceil(shares * usage.vcpus / case.tree.usage(rival).vcpus)
     by_hand = f"; or give it {in_proportion:,} shares, which keeps the ratio for each vCPU as they are now"
     yield Fault(

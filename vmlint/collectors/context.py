@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from vmlint.collectors.merge import contradict, identity_keys, overlay
-from vmlint.model.cluster import Cluster
 from vmlint.model.estate import Estate, joined
 from vmlint.model.esxi import EsxiVm
 from vmlint.model.host import same_host_name, short_name
@@ -82,21 +81,18 @@ def _same(new: Record, old: Record) -> bool:
 
 def _updated(new: Vm, old: Vm, fleet: Fleet) -> Vm:
     vm = overlay(new, old.changed({}))  # which forgets a layout that was observed before the change
-    pool = fleet.pool_directory.find(new.pool, vm)
-    target = fleet.cluster_directory.find(new.cluster, vm) or (pool and owner_of(pool, fleet))
-    if (
-        not new.host
-        and isinstance(target, Cluster)
-        and (host := fleet.host_of(vm))
-        and fleet.cluster_of(host) is not target
-    ):
-        vm = replace(vm, host=None, cluster=new.cluster, allowed_hosts=None)
+    if _leaves_its_host(new, old, fleet):
+        vm = replace(vm, host=None, cluster=new.cluster, pool=new.pool, allowed_hosts=None)
     # A whole VMX file replaces the settings. Terraform manages only its own, and leaves ESXi's stored node size.
-    if (
-        isinstance(new, EsxiVm)
-        and new.settings_complete
-        and "settings_complete" not in new.defaults
-        and not new.address
-    ):
+    if isinstance(new, EsxiVm) and new.settings_complete and not (new.address or "settings_complete" in new.defaults):
         vm = replace(vm, settings=new.settings, conflicts=new.conflicts)
     return vm
+
+
+def _leaves_its_host(new: Vm, old: Vm, fleet: Fleet) -> bool:
+    if new.host:
+        return False
+    pool, host = fleet.pool_directory.find(new.pool, old), fleet.host_of(old)
+    if target := fleet.cluster_directory.find(new.cluster, old) or (pool and owner_of(pool, fleet)):
+        return target is not host and target is not fleet.cluster_of(host or old)
+    return contradict(new, old, ["pool"])

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from vmlint.formats.decoding import fact_types
 from vmlint.model.record import Record
+from vmlint.model.settings import disagree
 from vmlint.model.vm import Vm
 
 R = TypeVar("R", bound=Record)
@@ -47,9 +48,9 @@ def contradict(a: Record, b: Record, fields: Iterable[str]) -> bool:
     """Whether both state one of these fields, and differently."""
     for name in fields:
         x, y = getattr(a, name, None), getattr(b, name, None)
-        if x is None or y is None or name in a.defaults or name in b.defaults:
-            continue
-        if any(x[key].lower() != y[key].lower() for key in x.keys() & y.keys()) if isinstance(x, dict) else x != y:
+        if x is None or y is None or "auto" in (x, y) or name in a.defaults or name in b.defaults:
+            continue  # one export says automatic where another gives the outcome
+        if any(disagree(key, (x[key], y[key])) for key in x.keys() & y.keys()) if isinstance(x, dict) else x != y:
             return True
     return False
 

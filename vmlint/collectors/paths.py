@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
-from vmlint.collectors.files import file_formats, inventory
+from vmlint.collectors.files import file_formats
 from vmlint.collectors.progress import track
 from vmlint.formats.atomic import stamp_of
 from vmlint.formats.source import STANDARD_INPUT, Source
@@ -108,4 +108,5 @@ class PathReader:
 
 
 def _why_unknown(source: Source) -> str:
-    return "it is empty" if not source.head else inventory.hint(source) or "docs/sources.md lists them"
+    hints = (module.hint(source) for module in file_formats() if hasattr(module, "hint"))
+    return next(filter(None, hints), "docs/sources.md lists them") if source.head else "it is empty"

@@ -26,6 +26,7 @@ VERSION = 1
 SECTIONS: dict[str, type[Record]] = {"clusters": Cluster, "hosts": Host, "pools": Pool, "vms": Vm}
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "host": {"hypervisor": "esxi", "settings": keys.HostSettings()},
+    "pool": {"scalable_shares": False},
     "vm": {"cpu_hot_add": False, "powered_on": True, "template": False, "settings_complete": True},
 }
 _GOES_WITHOUT_SAYING: tuple[tuple[str, Any], ...] = (

@@ -51,6 +51,10 @@ class PoolTree:
     def usage(self, pool: Pool) -> Usage:
         return known(self._usage.get(id(pool)), "a parent of the pool that is not the pool itself")
 
+    @property
+    def may_scale_shares(self) -> bool:
+        return any(self._fleet.hardware(host).version >= (7, 0) for host in self._hosts)
+
     @cached_property
     def capacity(self) -> int:
         if not self._hosts:

@@ -6,6 +6,7 @@ A module has:
 - `read(source) -> Estate`, which raises SourceError; or `read_together(sources) -> Estate`, where one thing may be
   spread over several files, which puts its problems in the estate;
 - optionally `read_folder(path, encoding) -> Estate | None`, for a folder that is one source;
+- optionally `hint(source) -> str | None`, which tells what is wrong with a named file that nothing recognises;
 - optionally `link(estate) -> Estate`, which runs after merging if the module read anything.
 
 Modules are imported only as far as needed to recognise a file, so they import heavy libraries inside functions.
