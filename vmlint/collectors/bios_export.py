@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from vmlint.collectors.merge_hosts import AliasedOrigin, name_from_path, name_in_file_name
 from vmlint.formats.decoding import Invalid, decoder, fact_types
+from vmlint.formats.source import Source
 from vmlint.model.bios import Bios, BiosValues, Spelling
 from vmlint.model.errors import SourceError
 from vmlint.model.estate import Estate
@@ -15,6 +16,7 @@ from vmlint.model.origin import Origin
 from vmlint.model.spellings import Row, fold, rows_for
 from vmlint.model.values import Table
 
+MAX_BYTES = 16 * 2**20  # of one file or answer; the largest real ones, registries, have about 1 MiB
 MAX_VALUE = 200  # characters
 
 _SERIALS = ("systemservicetag", "serialnumber", "systemproddatasysinfoserialnum")
@@ -32,6 +34,12 @@ class Attribute(NamedTuple):
     @property
     def place(self) -> tuple[int | None, str]:
         return self.line, f"{self.name}{f' ({self.label})' if self.label else ''} = {self.value}"
+
+
+def within_limit(source: Source) -> Source:
+    if len(source.data) > MAX_BYTES:
+        raise SourceError(f"larger than the limit of {MAX_BYTES // 2**20} MiB for BIOS data")
+    return source
 
 
 def as_value(value: object) -> str:
@@ -86,7 +94,7 @@ class Reading:
 
     def _translate(self, attributes: Iterable[Attribute], source: Origin) -> dict[str, tuple[Any, Attribute]]:
         said: dict[str, list[tuple[Row, Any, Attribute]]] = defaultdict(list)
-        strange = []
+        strange: dict[str, Attribute] = {}
         for attribute in attributes:
             rows = rows_for(attribute.label or attribute.name)
             understood = [row for row in rows if row.understands(attribute.value)]
@@ -94,8 +102,8 @@ class Reading:
                 if (meaning := row.meaning(attribute.value)) is not None:
                     said[row.setting].append((row, meaning, attribute))
             if rows and not understood:
-                strange.append((rows[0].setting, attribute))
-        for setting, attribute in strange:
+                strange.setdefault(rows[0].setting, attribute)
+        for setting, attribute in strange.items():
             if setting not in said:
                 self.notes.append(
                     f"{_where(source, attribute.line)}: vmlint does not know the value {attribute.value!r:.42} of "

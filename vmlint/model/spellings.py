@@ -15,7 +15,7 @@ from vmlint.model.bios import Spelling
 from vmlint.model.values import parse_whole
 
 _BOARD_SUFFIX = re.compile(r"[_#][0-9A-Fa-f]{4}$")  # Supermicro's, which differs between boards
-_SAYS_NOTHING = {"", "platformdefault"}
+_LEFT_ALONE = "platformdefault"  # in a Cisco policy; it says nothing of the value in force
 
 
 class Row(NamedTuple):
@@ -28,7 +28,7 @@ class Row(NamedTuple):
     def meaning(self, value: str) -> Any:
         """Raises KeyError for a value of unknown spelling."""
         word = _value_word(value)
-        if word in _SAYS_NOTHING:
+        if not value or word == _LEFT_ALONE:
             return None
         for spelt, meaning in self.values.items():
             if _value_word(spelt) == word:

@@ -102,7 +102,11 @@ class Hardware:
 
     @cached_property
     def reported_nodes(self) -> int | None:
-        return self.stated.numa_nodes or len(self.stated.node_memory_mib or ()) or None
+        """Without those of memory alone, where the host shows which they are."""
+        nodes, cpu_map = self.stated.numa_nodes or len(self.stated.node_memory_mib or ()), self.stated.cpu_map
+        if nodes and cpu_map and cpu_map.nodes and len(cpu_map.nodes) == nodes:
+            nodes = sum(map(bool, cpu_map.nodes.values()))
+        return nodes or None
 
     @cached_property
     def derived_nodes(self) -> int | None:

@@ -2,7 +2,7 @@
 
 import re
 
-from vmlint.collectors.bios_export import Attribute, as_value, exported, is_wanted
+from vmlint.collectors.bios_export import Attribute, as_value, exported, is_wanted, within_limit
 from vmlint.formats.source import Source
 from vmlint.model.estate import Estate
 
@@ -25,7 +25,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Estate:
-    lines = list(enumerate(re.split(r"\r\n?|\n", source.text), 1))
+    lines = list(enumerate(re.split(r"\r\n?|\n", within_limit(source).text), 1))
     return (_racadm if _RACADM.search(source.head) else _onecli)(source.path, lines)
 
 

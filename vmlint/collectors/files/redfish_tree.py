@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from urllib.parse import unquote
 
+from vmlint.collectors.bios_export import within_limit
+from vmlint.collectors.merge_hosts import name_in_file_name
 from vmlint.collectors.redfish.resource import ROOT, Absent, Resource
 from vmlint.formats.source import Source
 from vmlint.model.errors import SourceError
@@ -27,20 +29,14 @@ def read_folder(path: str, encoding: str | None) -> Estate | None:
         return None
     from vmlint.collectors.redfish.systems import read_service
 
-    names = [part for part in Path(path).resolve().parts[1:] if part.lower() not in ("redfish", "v1")]
+    folders = (name_in_file_name(part) for part in Path(path).resolve().parts[:0:-1] if part.lower() != "v1")
     try:
-        estate = read_service(_Tree(path, encoding), path, _host_name(names[-1]) if names else "host")
+        estate = read_service(_Tree(path, encoding), path, next(filter(None, folders), "host"))
     except SourceError as error:
         estate = Estate(errors=(Problem(path, str(error)),))
     strays = [e.name for e in os.scandir(path) if e.is_file() and not e.name.startswith((".", "index.", "headers."))]
     note = f"{path} is a saved Redfish tree, so {listing(sorted(strays))} in it was not read."
     return joined([estate, Estate(notes=(note,) if strays else ())])
-
-
-def _host_name(folder: str) -> str:
-    from vmlint.collectors.merge_hosts import name_in_file_name
-
-    return name_in_file_name(folder) or folder
 
 
 class _Tree:
@@ -50,7 +46,7 @@ class _Tree:
     def fetch(self, link: str) -> Resource:
         path = self._find(link)
         try:
-            document = Source(path, self._encoding).document
+            document = within_limit(Source(path, self._encoding)).document
             return Resource(document.data, Origin(path, "redfish"), document)
         except SourceError as error:
             raise SourceError(f"{path}{f':{error.line}' if error.line else ''}: {error}") from None

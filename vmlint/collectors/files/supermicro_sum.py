@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from vmlint.collectors.bios_export import Attribute, as_value, exported, is_wanted
+from vmlint.collectors.bios_export import Attribute, as_value, exported, is_wanted, within_limit
 from vmlint.formats.source import Source
 from vmlint.formats.xml import parse_xml
 from vmlint.model.errors import SourceError
@@ -19,7 +19,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Estate:
-    text = source.text
+    text = within_limit(source).text
     starts = [match.start() for match in _START.finditer(text)]
     if len(starts) != 1:
         raise SourceError("it must hold the settings of one host, in one BiosCfg element")

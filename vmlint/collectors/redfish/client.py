@@ -12,6 +12,7 @@ from urllib.parse import urljoin, urlsplit
 
 import requests
 
+from vmlint.collectors.bios_export import MAX_BYTES
 from vmlint.collectors.live import Endpoint
 from vmlint.collectors.redfish.resource import ROOT, Absent, Resource
 from vmlint.model.errors import SourceError
@@ -19,7 +20,6 @@ from vmlint.model.origin import Origin
 
 TIMEOUT = (10, 60)  # seconds to connect, and between bytes
 MAX_SECONDS = 900  # for one BMC
-MAX_BYTES = 16 * 2**20
 MAX_REDIRECTS = 5
 BUSY_PAUSES = (1, 2, 4)  # seconds before each retry of a 503
 LONGEST_PAUSE = 30
