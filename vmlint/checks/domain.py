@@ -7,14 +7,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 from vmlint.checks.impacts import computed, measured, unmeasured
-from vmlint.checks.kvm_case import REPLAN, WILL_NOT_START, KvmCase, named, runs_on_kvm
+from vmlint.checks.kvm_case import REPLAN, WILL_NOT_START, KvmCase, runs_on_kvm
 from vmlint.checks.kvm_remedies import Changes, regrouped
 from vmlint.checks.registry import Fault, check
 from vmlint.model.finding import Severity
 from vmlint.model.words import count, listing, size
 from vmlint.topology.kvm.libvirt import TOPOEXT
 from vmlint.topology.kvm.machine import union
-from vmlint.topology.kvm.notation import parse_cpuset
+from vmlint.topology.kvm.notation import named, parse_cpuset
 from vmlint.topology.kvm.proxmox import NUMA_KEYS, properties
 
 MOST_VCPUS_WITHOUT_X2APIC = 255

@@ -10,7 +10,7 @@ from vmlint.model.errors import Unknown
 from vmlint.model.finding import Fix, Impact, Severity
 from vmlint.model.kvm import KvmVm, field_of
 from vmlint.model.layout import Layout
-from vmlint.model.values import Table, ranges
+from vmlint.model.values import Table
 from vmlint.model.vm import Changes
 from vmlint.topology.kvm.guest import Guest
 from vmlint.topology.kvm.landing import Landing
@@ -19,7 +19,6 @@ from vmlint.topology.kvm.meaning import guest_of
 
 WILL_NOT_START = unmeasured("The guest will not start.")
 REPLAN = "`vmlint pin --replan` plans pins that fit this host."
-_LONGEST_SET = 60  # characters
 
 
 class KvmCase(VmCase):
@@ -70,7 +69,7 @@ class KvmCase(VmCase):
         """SUSE measured guests that span both sockets of an EPYC host, so only such a guest is told."""
         with suppress(Unknown):
             landing, machine = self.landing, self.machine
-            if machine.is_amd and len(self.guest.enabled) * 2 > machine.cpu_count:
+            if machine.is_amd and len(self.guest.enabled) * 2 >= machine.cpu_count:
                 nodes = landing.nodes if landing.is_confined else machine.nodes
                 return tuple(map(measured, names)) if machine.crosses_sockets(nodes) else ()
         return ()
@@ -94,12 +93,3 @@ class KvmCase(VmCase):
 def runs_on_kvm(case: KvmCase) -> bool:
     """Tuning advice is for KVM alone. A malformed set has its own finding, and leaves the rest open."""
     return case.guest.kind == "kvm" and not case.guest.bad_sets
-
-
-def named(noun: str, ids: Iterable[int]) -> str:
-    """Such as `CPUs 0-3,8`, cut short if it is long."""
-    numbers = set(ids)
-    text = ranges(numbers)
-    if len(text) > _LONGEST_SET:
-        text = f"{text[:_LONGEST_SET].rpartition(',')[0]},... ({len(numbers)} in all)"
-    return f"{noun}{'s' if len(numbers) > 1 else ''} {text}"

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 
-from vmlint.checks.kvm_case import REPLAN, KvmCase, named
+from vmlint.checks.kvm_case import REPLAN, KvmCase
 from vmlint.model.errors import Unknown
 from vmlint.model.finding import Fix
 from vmlint.model.values import IdSet, ranges
@@ -12,6 +12,7 @@ from vmlint.topology.kvm.guest import GIB, Cell, Topology
 from vmlint.topology.kvm.landing import worst_shortfall
 from vmlint.topology.kvm.libvirt import NODESET, cell_key, memnode_key, vcpu_pin_key
 from vmlint.topology.kvm.machine import union
+from vmlint.topology.kvm.notation import named
 from vmlint.topology.kvm.proxmox import MAX_CELLS, properties, semicolons
 
 Changes = dict[str, str | None]

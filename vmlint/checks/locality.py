@@ -7,7 +7,7 @@ from itertools import permutations
 from msgspec.structs import replace
 
 from vmlint.checks.impacts import computed, unmeasured
-from vmlint.checks.kvm_case import REPLAN, WILL_NOT_START, KvmCase, named, runs_on_kvm
+from vmlint.checks.kvm_case import REPLAN, WILL_NOT_START, KvmCase, runs_on_kvm
 from vmlint.checks.kvm_remedies import Changes, bind_near_vcpus, split_into_cells
 from vmlint.checks.registry import Fault, check
 from vmlint.model.errors import Unknown, known
@@ -17,6 +17,7 @@ from vmlint.model.words import count, size
 from vmlint.topology.kvm.guest import Binding, Cell
 from vmlint.topology.kvm.libvirt import CPUSET, vcpu_pin_key
 from vmlint.topology.kvm.machine import NO_NODE_MEMORY, union
+from vmlint.topology.kvm.notation import named
 
 _DEFAULT_DISTANCE = 20
 
@@ -78,7 +79,9 @@ def memory_remote_from_vcpus(case: KvmCase) -> Iterator[Fault]:
             Severity.WARNING,
             f"has {whose} on {named('node', binding.nodes)}, but the vCPUs on {running}{more}",
             [binding.key, guest.pins[min(cell.vcpus & landing.sets.keys())].key],
-            bind_near_vcpus(case, unsafe=True) if not _spanning_cells(case) else case.fix(REPLAN),
+            bind_near_vcpus(case, unsafe=True)
+            if not _spanning_cells(case)
+            else case.fix(f"Pin each cell to one node. {REPLAN}"),
             computed(away / len(guest.enabled), "For {} of its vCPUs, every access to their own memory is remote."),
             *case.evidence("kvm-partly-tuned-nas"),
         )
@@ -102,7 +105,7 @@ def memory_not_bound(case: KvmCase) -> Iterator[Fault]:
             f"is pinned {how} {named('node', landing.nodes)}, but nothing binds {whose} there",
             [guest.pins[min(guest.pins)].key],
             bind_near_vcpus(case),
-            unmeasured("Its memory comes from whichever node has some free, and the pinned vCPUs cannot follow it."),
+            unmeasured("Any part of its memory may be remote, and differently so after each start."),
             *case.evidence("kvm-partly-tuned-nas"),
         )
 

@@ -6,13 +6,14 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from vmlint.checks.impacts import computed, unmeasured
-from vmlint.checks.kvm_case import WILL_NOT_START, KvmCase, named, runs_on_kvm
+from vmlint.checks.kvm_case import WILL_NOT_START, KvmCase, runs_on_kvm
 from vmlint.checks.registry import Fault, check
 from vmlint.model.errors import Unknown, known
 from vmlint.model.finding import Severity
 from vmlint.model.words import count, listing, size
 from vmlint.topology.kvm.guest import GIB
 from vmlint.topology.kvm.libvirt import HARD_LIMIT
+from vmlint.topology.kvm.notation import named
 
 _QEMU_NEEDS_KIB = 256 * 1024  # beyond the guest's RAM
 _CONFLICTS = {"memoryBacking/allocation/@mode": "ondemand", "memoryBacking/source/@type": "anonymous"}
@@ -63,7 +64,7 @@ def invalid_hugepages(case: KvmCase) -> Iterator[Fault]:
         yield case.fault(Severity.ERROR, message, keys, fix, WILL_NOT_START, on_host=False)
     elif fault := _size_not_offered(case) or _part_of_a_page(case):
         yield fault
-    elif any(page.kib for page in guest.pages):
+    elif any(page.kib and str(page.kib) not in (case.machine.kernel.boot_pages or ()) for page in guest.pages):
         known(case.machine.map.page_sizes_kib, "the host's page sizes (from virsh capabilities or --local)")
 
 

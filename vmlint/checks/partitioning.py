@@ -7,7 +7,6 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from vmlint.checks.impacts import computed, unmeasured
-from vmlint.checks.kvm_case import named
 from vmlint.checks.kvm_host_case import LinuxHostCase, Resident, concurrent, together
 from vmlint.checks.pages import page_size
 from vmlint.checks.registry import Fault, check
@@ -18,6 +17,7 @@ from vmlint.model.values import IdSet
 from vmlint.model.words import count, listing, size
 from vmlint.topology.kvm.landing import Shortfall, worst_page_shortfall, worst_shortfall
 from vmlint.topology.kvm.machine import union
+from vmlint.topology.kvm.notation import named
 
 _MOST_CITED = 6
 

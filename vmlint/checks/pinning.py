@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from vmlint.checks.domain import lacks_topoext
 from vmlint.checks.impacts import computed, unmeasured
-from vmlint.checks.kvm_case import REPLAN, WILL_NOT_START, KvmCase, named, runs_on_kvm
+from vmlint.checks.kvm_case import REPLAN, WILL_NOT_START, KvmCase, runs_on_kvm
 from vmlint.checks.kvm_remedies import Changes, regrouped, sibling_order
 from vmlint.checks.registry import Fault, check
 from vmlint.model.errors import Unknown, known
@@ -15,6 +15,7 @@ from vmlint.model.values import IdSet, ranges
 from vmlint.model.words import count, listing
 from vmlint.topology.kvm.libvirt import TOPOEXT, vcpu_pin_key
 from vmlint.topology.kvm.machine import union
+from vmlint.topology.kvm.notation import named
 
 
 def _pin_of(case: KvmCase, vcpu: int) -> str:

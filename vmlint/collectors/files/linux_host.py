@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from pathlib import Path
 
@@ -67,7 +67,8 @@ def _parts(source: Source) -> list[Host]:
 
 def read_together(sources: Sequence[Source]) -> Estate:
     folders: dict[str, dict[str, list[Host]]] = defaultdict(lambda: defaultdict(list))
-    errors, hosts = [], []
+    errors = []
+    machines: dict[str, dict[str, list[Host]]] = defaultdict(dict)  # by name, then by folder
     for source in sources:
         try:
             parts = _parts(source)
@@ -85,8 +86,21 @@ def read_together(sources: Sequence[Source]) -> Estate:
             if clash := _clash(parts):
                 errors.append(clash)
             else:
-                hosts.append(assemble(name, sorted(parts, key=lambda p: _SUREST_FIRST.index(p.origins[0].format))))
-    return Estate(hosts=tuple(hosts), errors=tuple(errors))
+                machines[name][folder] = sorted(parts, key=lambda part: _SUREST_FIRST.index(part.origins[0].format))
+    hosts = tuple(host for name, by_folder in machines.items() for host in _namesakes(name, by_folder))
+    return Estate(hosts=hosts, errors=tuple(errors))
+
+
+def _namesakes(name: str, by_folder: dict[str, list[Host]]) -> Iterator[Host]:
+    """a/host.xml and b/host.xml are two hosts, so each takes its folder into its name. Unlike files may still join."""
+    formats = [form for parts in by_folder.values() for form in {part.origins[0].format for part in parts}]
+    are_several = len(formats) > len(set(formats))
+    shared = 0
+    while len({Path(folder).parts[: shared + 1] for folder in by_folder}) == 1 < len(by_folder):
+        shared += 1
+    for folder, parts in by_folder.items():
+        steps = Path(folder).parts[shared:]
+        yield assemble("/".join(dict.fromkeys((*steps, name))) if are_several else name, parts)
 
 
 def _clash(parts: Iterable[Host]) -> Problem | None:

@@ -46,7 +46,7 @@ def read(root: "_Element", path: str) -> Host:
     return part(
         Origin(path, "hwloc"),
         facts if has_l3_ids else replace(facts, l3_ids=None),
-        name=info.get("HostName", ""),
+        name="" if info.get("HostName", "localhost").startswith("localhost") else info["HostName"],
         cpu=" ".join(info.get("CPUModel", "").split()) or None,
         uuid=canonical_id(info.get("DMIProductUUID", "")) or None,
     )

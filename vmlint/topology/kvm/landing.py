@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from vmlint.model.errors import NO_HOST, Unknown, known
 from vmlint.model.layout import Layout, Mapping
-from vmlint.model.values import IdSet, ranges
+from vmlint.model.values import IdSet
 from vmlint.model.words import count
 from vmlint.topology.kvm.guest import Binding, Cell, Guest, Page
 from vmlint.topology.kvm.machine import Machine, union
+from vmlint.topology.kvm.notation import named
 
 
 class Shortfall(NamedTuple):
@@ -144,6 +145,11 @@ class Landing:
         """With the size of the pages."""
         return worst_page_shortfall(self.page_demand(), self.machine)
 
+    def memory_on(self, node: int) -> dict[int, float]:
+        """KiB that each cell has bound to this node, taking a set of nodes to share evenly."""
+        bound = ((cell, cell.binding.nodes) for cell in self.guest.cells if cell.binding and self.guest.kind != "xen")
+        return {cell.id: cell.memory_kib / len(nodes) for cell, nodes in bound if node in nodes}
+
     def page_kib(self, page: Page) -> int:
         return page.kib or known(self.machine.default_page_kib, "the host's default huge page size (from --local)")
 
@@ -197,7 +203,7 @@ class Landing:
         if not self.sets:
             return "numad chooses its nodes at start." if self.guest.automatic else "Its vCPUs may run on any CPU."
         which = "Its vCPUs" if self.is_confined else f"{count(len(self.sets), 'vCPU')} of {len(self.guest.enabled)}"
-        return f"{which} {'are pinned to' if self.exclusive else 'float over'} CPUs {ranges(self.cpus)}."
+        return f"{which} {'are pinned to' if self.exclusive else 'float over'} {named('CPU', self.cpus)}."
 
     def _about_memory(self) -> str:
         if self.guest.kind == "xen":
@@ -206,7 +212,7 @@ class Landing:
         if not bound:
             return "numad places its memory." if self.guest.automatic else "Its memory is not bound to a node."
         which = "Its memory" if len(bound) == len(self.guest.cells) else "Some of its memory"
-        return f"{which} is on node {ranges(union(binding.nodes for binding in bound))} ({bound[0].mode})."
+        return f"{which} is on {named('node', union(binding.nodes for binding in bound))} ({bound[0].mode})."
 
 
 def worst_shortfall(demand: Counter[IdSet], supply: dict[int, int]) -> Shortfall | None:

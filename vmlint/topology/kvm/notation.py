@@ -1,9 +1,11 @@
-"""Sets and sizes, exactly as libvirt reads them. Both raise ValueError with the reason."""
+"""Sets and sizes, exactly as libvirt reads them. The parsers raise ValueError with the reason."""
 
 import re
+from collections.abc import Iterable
 
-from vmlint.model.values import MAX_CPUS, IdSet
+from vmlint.model.values import MAX_CPUS, IdSet, ranges
 
+_LONGEST_SET = 60  # characters, in a message
 _SPACE = " \t\r\n"
 _ITEM = re.compile(r"\^0*(\d{1,9})|0*(\d{1,9})(?:\s*-\s*\+?0*(\d{1,9}))?", re.ASCII)
 _UNIT = re.compile(r"([kmgtpe])(|ib|b)")
@@ -50,3 +52,12 @@ def parse_kib(number: str, unit: str | None = None) -> int:
     else:
         raise ValueError("its unit must be one such as KiB, MiB, GiB or GB")
     return -(-int(digits[1]) * scale // 1024)
+
+
+def named(noun: str, ids: Iterable[int]) -> str:
+    """Such as `CPUs 0-3,8`, cut short if it is long."""
+    numbers = set(ids)
+    text = ranges(numbers)
+    if len(text) > _LONGEST_SET:
+        text = f"{text[:_LONGEST_SET].rpartition(',')[0]},... ({len(numbers)} in all)"
+    return f"{noun}{'s' if len(numbers) > 1 else ''} {text}"
