@@ -107,3 +107,10 @@ def test_beside_two_named_files_they_are_ambiguous():
 
 def test_a_linux_file_does_not_complete_an_esxi_host():
     assert len(join(linux("d/lscpu.txt", "lscpu"), named("esx01", "d/hosts.yaml")).hosts) == 2
+
+
+def test_an_export_overrules_the_bios_values_of_an_inventory(load):
+    typed = "vmlint: 1\nhosts: [{name: a, bios: {nps: 1, smt: true}}]"
+    (host,) = load({"0.yaml": typed, "a.txt": "[Key=BIOS.Setup.1-1#ProcSettings]\nNumaNodesPerSocket=4"}).hosts
+    assert host.bios.known() == {"nps": 4, "smt": True}
+    assert [host.locate(field).text for field in ("bios.nps", "bios.smt")] == ["NumaNodesPerSocket = 4", "smt: true"]

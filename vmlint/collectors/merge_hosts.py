@@ -6,13 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
 from vmlint.collectors.merge import may_be_one, merge, overlay
 from vmlint.model.estate import Estate, Problem
 from vmlint.model.host import Host, same_host_name, short_name
-from vmlint.model.origin import Origin
+from vmlint.model.origin import Location, Origin
 from vmlint.model.values import canonical_id
 from vmlint.model.words import listing
 
@@ -197,10 +198,39 @@ class _Joiner:
                 )
 
 
+class _Overruled(Origin, frozen=True, kw_only=True, eq=False):
+    """A source that is no longer cited for some fields."""
+
+    source: Origin
+    overruled: frozenset[str]
+
+    def start(self) -> Location:
+        return self.source.start()
+
+    def locate(self, field: str) -> Location | None:
+        return None if field in self.overruled else self.source.locate(field)
+
+
+def _corrected(host: Host, exported: dict[str, Any]) -> Host:
+    """On BIOS values the firmware is right, and not an inventory or an earlier snapshot."""
+    stated = host.bios.known() if host.bios else {}
+    wrong = [name for name, value in stated.items() if exported.get(name, value) != value]
+    if not (wrong and host.bios):
+        return host
+    fields = frozenset(f"bios.{name}" for name in wrong)
+    origins = (_Overruled(o.path, o.format, is_file=o.is_file, source=o, overruled=fields) for o in host.origins)
+    spellings = host.bios.spellings and host.bios.spellings.updated(dict.fromkeys(wrong))
+    bios = replace(host.bios, **dict.fromkeys(wrong), spellings=spellings)
+    return replace(host, bios=bios, origins=tuple(origins))
+
+
 def _merged(machine: _Machine) -> Host:
     """What a hypervisor reports is in force, so it wins over what the BMC says is fitted."""
     claims = sorted(machine, key=lambda claim: (claim.is_firmware, claim.position))
-    host = reduce(overlay, (claim.host for claim in claims))
+    exported: dict[str, Any] = {}
+    for claim in reversed(claims):
+        exported |= claim.host.bios.known() if claim.is_firmware and claim.host.bios else {}
+    host = reduce(overlay, (claim.host if claim.is_firmware else _corrected(claim.host, exported) for claim in claims))
     named = min(claims, key=lambda claim: (claim.is_nameless, claim.is_guessed))
     return host if named.host.name == host.name else replace(host, name=named.host.name)
 
