@@ -114,6 +114,8 @@ def test_alternative_definitions_of_one_machine_stay_apart(tmp_path):
         ("g.xml", domain(1, "<cputune><vcpupin cpuset='1'/></cputune>"), 2, "needs the attribute vcpu"),
         ("g.xml", domain(1, "<cpu>"), 3, "not valid XML"),
         ("g.xml", domain(99, pins(*(f"{n}-16000" for n in range(99)))), 68, "members in all"),
+        ("g.xml", domain(1, topology(1, 1, 1, f"<numa>{'<cell/>' * 257}</numa>")), 2, "more than 256"),
+        ("1.conf", 'cores: "2"\n', 1, "cores is not valid"),
         ("1.conf", "cores: 2\nmemory: 8G\n", 2, "memory is not valid"),
         ("1.conf", "cores: 2\nSockets = 2\n", 2, "write it as `sockets: value`"),
     ],

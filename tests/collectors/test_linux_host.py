@@ -121,6 +121,7 @@ def test_a_guest_belongs_to_the_nearest_host_above_it(tmp_path):
         ({"a.txt": LSCPU_E[:-14]}, 33, "columns"),
         ({"a.txt": LSCPU_E.replace("\n  3 0", "\n  3 x")}, 5, "NODE must be a whole number"),
         ({"a.txt": NUMACTL.partition("node 1")[0]}, 2, "counts 2 nodes"),
+        ({"a.txt": LSCPU.replace("8-15,24", "7-15,24")}, 14, "two NUMA nodes"),
         ({"a.txt": NUMACTL * 2}, 13, "listed twice"),
         ({"a.txt": LSCPU.replace("0-31", "0-99999")}, 3, "below 16384"),
         ({"a.xml": CAPABILITIES.replace("<cpu id='1'", "<cpu id='one'")}, 7, "cpu/@id"),
@@ -144,6 +145,11 @@ def test_as_windows_saves_it(tmp_path, form, encoding):
 def test_as_a_terminal_shows_it(tmp_path):
     pasted = f"root@a:~# lscpu -e\n{LSCPU_E}root@a:~# numactl -H\n{NUMACTL.replace(' 16 ', chr(10) + '16 ')}root@a:~# "
     assert read(tmp_path, pasted).cpu_map == read(tmp_path, LSCPU_E + NUMACTL).cpu_map
+
+
+def test_colours_and_hard_spaces(tmp_path):
+    copied = f"\x1b[1m{LSCPU_E}".replace(" ", "\xa0").replace("\n", "\x1b[0m\n")
+    assert read(tmp_path, copied).cpu_map == read(tmp_path, LSCPU_E).cpu_map
 
 
 def test_other_files_are_not_claimed(tmp_path):

@@ -1,5 +1,6 @@
 """A guest of KVM, Xen or Proxmox, as its file states it. What that means is in topology.kvm."""
 
+import re
 from typing import ClassVar, Literal, Self
 
 from msgspec.structs import replace
@@ -8,6 +9,8 @@ from vmlint.model.values import Table
 from vmlint.model.vm import Changes, Hypervisor, Vm
 
 LINUX_HYPERVISORS: frozenset[str | None] = frozenset({"kvm", "xen", "proxmox"})
+
+_STEP = re.compile(r"[/[]")  # what ends the path of an enclosing element
 
 Override = Literal["args", "hookscript", "-cpu", "-smp", "-numa", "topoext"]
 
@@ -42,8 +45,11 @@ class KvmVm(Vm, frozen=True, kw_only=True):
     def changed(self, changes: Changes) -> Self:
         """Removals come first, and to remove an element removes all that is in it."""
         gone = {key for key, value in changes.items() if value is None}
-        within = tuple(key + mark for key in gone for mark in "/[")
-        kept = {key: value for key, value in (self.config or {}).items() if not key.startswith(within)}
+        kept = {
+            key: value
+            for key, value in (self.config or {}).items()
+            if not (gone and any(key[: step.start()] in gone for step in _STEP.finditer(key)))
+        }
         return replace(self, config=Table(kept).updated(changes))
 
 

@@ -23,6 +23,7 @@ from vmlint.model.host import Host
 __all__ = ["link", "read_together", "recognises"]
 
 MAX_LISTINGS = 32  # in one file
+MAX_LINES = 100_000
 _XML_MARKERS = {"capabilities": "<host>", "topology": "<object "}
 _SUREST_FIRST = ("capabilities", "lscpu-table", "hwloc", "numactl", "lscpu", "xen-cmdline", "cmdline")
 
@@ -35,12 +36,17 @@ def recognises(source: Source) -> bool:
         return bool(marker and marker in source.head)
     if source.looks_like_json:
         return bool(lscpu.JSON.match(source.head))
-    start = source.head[:16384].replace("\r", "\n")
+    start = _as_typed(source.head[:16384].replace("\xc2\xa0", " ")).replace("\r", "\n")
     if any(marker.search(start) for marker in (lscpu.SUMMARY, lscpu.HEADER, numactl.MARKER)):
         return True
     lines = [line for line in start.split("\n") if line.strip()]
     is_short = 0 < len(lines) <= 3 and (_is_named_cmdline(source) or any(map(cmdline.is_one, lines)))
     return is_short or any(line.startswith("xen_commandline") for line in lines)
+
+
+def _as_typed(text: str) -> str:
+    """Without a terminal's colours, or a web page's hard spaces."""
+    return re.sub(r"\x1b\[[\d;]*[mK]", "", text).replace("\xa0", " ")
 
 
 def _is_named_cmdline(source: Source) -> bool:
@@ -54,7 +60,9 @@ def _parts(source: Source) -> list[Host]:
         return [capabilities.read(root, path) if root.tag == "capabilities" else hwloc.read(root, path)]
     if source.looks_like_json:
         return [lscpu.read_json(source.document.data, path)]
-    lines = re.split(r"\r\n?|\n", source.text.replace("\xa0", " "))
+    lines = re.split(r"\r\n?|\n", _as_typed(source.text), maxsplit=MAX_LINES)
+    if len(lines) > MAX_LINES:
+        raise SourceError(f"it has more than {MAX_LINES:,} lines")
     parts = []
     for found in (found for tool in (lscpu, numactl, cmdline) for found in tool.read_text(lines, path)):
         parts.append(found)

@@ -14,7 +14,7 @@ from vmlint.model.values import Table, canonical_id, parse_flag
 __all__ = ["link", "read", "recognises"]
 
 _ONLY_A_VM = re.compile(r"^[ \t]*+(?:smbios1|vmgenid|scsihw|bootdisk|ostype:\s*(?:l2\d|w\w+|other)\b):?", re.M)
-_SIZE = re.compile(r"^[ \t]*+(?:cores|sockets|memory):\s*(?:current=)?\d", re.M)
+_SIZE = re.compile(r"^[ \t]*+(?:cores|sockets|memory):\s*(?:current=|[\"'])?\d", re.M)
 _CONTAINER = re.compile(r"^(?:rootfs|hostname|unprivileged|swap|lxc\.[\w.]+):", re.M)
 _KEPT = re.compile(
     r"sockets|smp|cores|vcpus|memory|balloon|cpu|numa[0-7]?|affinity|hugepages|hotplug|kvm|bios|machine|amd-sev|allow-ksm"

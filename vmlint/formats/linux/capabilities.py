@@ -14,6 +14,8 @@ from vmlint.topology.kvm.notation import parse_kib
 if TYPE_CHECKING:
     from lxml.etree import _Element
 
+_MOST_SIBLINGS = 64
+
 
 def line_of(element: "_Element") -> int | None:
     return element.sourceline  # type: ignore[return-value]
@@ -37,7 +39,9 @@ def read(root: "_Element", path: str) -> Host:
     l3_of: dict[int, int] = {}
     for position, bank in enumerate(banks):
         label = attribute(bank, "id")
-        l3_of |= dict.fromkeys(cpu_list(bank.get("cpus", ""), line_of(bank)), position if label is None else label)
+        if not l3_of.keys().isdisjoint(cpus := cpu_list(bank.get("cpus", ""), line_of(bank))):
+            raise SourceError("a CPU is in two L3 caches", line_of(bank))
+        l3_of |= dict.fromkeys(cpus, position if label is None else label)
     pools: dict[int, dict[int, int]] = defaultdict(dict)
     pools |= {_kib(pages, pages.get("size")): {} for pages in root.iterfind("host/cpu/pages")}
     rows, nodes, memory, distances = [], {}, {}, {}
@@ -83,5 +87,7 @@ def _is_online(cpu: "_Element", cell: "_Element") -> bool:
 def _cpu(cpu: "_Element", l3_of: dict[int, int]) -> Cpu:
     """Siblings say what a core is: on some Opterons, they differ in core_id."""
     own = number(cpu.get("id"), "cpu/@id", line_of(cpu))
-    core = min(cpu_list(cpu.get("siblings", ""), line_of(cpu)), default=None)
+    if len(siblings := cpu_list(cpu.get("siblings", ""), line_of(cpu))) > _MOST_SIBLINGS:
+        raise SourceError(f"a core has more than {_MOST_SIBLINGS} threads", line_of(cpu))
+    core = min(siblings, default=None)
     return Cpu(own, core, attribute(cpu, "socket_id"), attribute(cpu, "die_id"), l3_of.get(own))

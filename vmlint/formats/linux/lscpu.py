@@ -109,7 +109,12 @@ def _summary(entries: Iterable[tuple[int | None, str, str]], path: str) -> Host:
     if text("hypervisor vendor") == "Xen":  # these are dom0's vCPUs, not the host's CPUs
         return part(origin, CpuMap(**identity), cpu=model, hypervisor="xen")
     online = cpus("on-line cpu(s) list")
-    nodes = {int(match[1]): cpus(key) for key in fields if (match := _NODE_LIST.fullmatch(key))}
+    nodes: dict[int, IdSet] = {}
+    for match in filter(None, map(_NODE_LIST.fullmatch, fields)):
+        own = cpus(match[0])
+        if not all(map(own.isdisjoint, nodes.values())):
+            raise SourceError("a CPU is in two NUMA nodes", fields[match[0]][0])
+        nodes[int(match[1])] = own
     if nodes and whole("numa node(s)", MAX_NODES) not in (None, len(nodes)):
         raise SourceError(
             f"it counts {whole('numa node(s)')} NUMA nodes, but lists {len(nodes)}", places["numa_nodes"][0]

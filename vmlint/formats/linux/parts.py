@@ -42,11 +42,15 @@ def number(text: object, what: str, line: int | None, most: int = MAX_CPUS - 1) 
 def cpu_list(text: str, line: int | None = None) -> IdSet:
     """The kernel's and util-linux's notation: `0-3,8`, or `0-62:2`."""
     cpus: set[int] = set()
+    listed = 0
     for item in set(filter(None, map(str.strip, text.split(",")))):
         match = _STRIDE.fullmatch(item)
-        if not match or not int(match[1]) <= int(match[2] or match[1]) < MAX_CPUS or len(text) > 6 * MAX_CPUS:
+        if not match or not int(match[1]) <= int(match[2] or match[1]) < MAX_CPUS:
             raise SourceError(f"a list of CPUs must be like 0-3,8, with numbers below {MAX_CPUS}", line)
-        cpus.update(range(int(match[1]), int(match[2] or match[1]) + 1, int(match[3] or 1)))
+        run = range(int(match[1]), int(match[2] or match[1]) + 1, int(match[3] or 1))
+        cpus.update(run)
+        if (listed := listed + len(run)) > MAX_CPUS:
+            raise SourceError(f"a list names more than {MAX_CPUS:,} CPUs", line)
     return IdSet(cpus)
 
 

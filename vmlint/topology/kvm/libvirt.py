@@ -17,6 +17,8 @@ TOPOEXT = "cpu/feature[@name='topoext']"
 HUGE_PAGES = "memoryBacking/hugepages"
 HARD_LIMIT = "memtune/hard_limit"
 
+MAX_REPEATS = 256  # cells, pages and memory devices; QEMU takes 128 cells
+
 _STEP = re.compile(r"\[@\w+='([^']*)'\](?:\[\d+\])?|\[\d+\]")
 _NO_LIMIT = 2**53 - 1  # KiB; how libvirt writes "unlimited"
 
@@ -50,7 +52,10 @@ class Domain(Reading):
 
     def each(self, path: str) -> Iterator[tuple[str, int]]:
         """The elements at this path, each with the number that identifies it, or else with its position from 0."""
+        most = MAX_CPUS if "vcpu" in path or "iothread" in path else MAX_REPEATS
         for position, (key, label) in enumerate(self._repeated[path].items()):
+            if position == most:
+                raise BadValue(key, f"there are more than {most:,} such elements")
             yield key, position if label is None else self.whole(key, 0, 0, 2**32, label)
 
     def ids(self, key: str) -> IdSet | None:

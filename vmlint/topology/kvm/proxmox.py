@@ -7,6 +7,7 @@ from vmlint.model.kvm import KvmVm
 from vmlint.model.values import MAX_CPUS, MAX_MIB, IdSet, parse_flag, ranges
 from vmlint.model.words import size
 from vmlint.topology.kvm.guest import GIB, BadValue, Binding, Cell, Flaw, Guest, Page, Pin, Topology
+from vmlint.topology.kvm.notation import parse_cpuset
 from vmlint.topology.kvm.reading import Reading
 
 MAX_CELLS = 8
@@ -26,12 +27,9 @@ def semicolons(ids: IdSet) -> str:
 
 
 def _parse_list(text: str) -> IdSet:
-    if not re.fullmatch(r"\d+(-\d+)?(,\d+(-\d+)?)*", text, re.ASCII):
+    if not all(re.fullmatch(r"\d{1,9}(-\d{1,9})?", item, re.ASCII) for item in set(text.split(","))):
         raise ValueError("its items must be N or N-M")
-    try:
-        return IdSet.parse(text)
-    except ValueError:
-        raise ValueError(f"its ranges must run upwards, to at most {MAX_CPUS - 1}") from None
+    return parse_cpuset(text)
 
 
 class QemuServer(Reading):
