@@ -22,7 +22,7 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def report(folder):
-    return vmlint.check(vmlint.load("./my vms", "hosts.json"))
+    return vmlint.check(vmlint.load("./my vms", "hosts.json"), select=["vnuma"])
 
 
 @pytest.fixture
@@ -36,7 +36,10 @@ def partial(folder):
 def audited(folder):
     """The third audit: `db` is known, `web` is new and `old` is resolved."""
     write(folder, "my vms/web.vmx", WIDE_VMX.replace('"db"', '"web"'))
-    report, now = vmlint.check(vmlint.load("my vms", "hosts.json")), datetime(2026, 3, 3, 2, tzinfo=UTC)
+    report, now = (
+        vmlint.check(vmlint.load("my vms", "hosts.json"), select=["vnuma"]),
+        datetime(2026, 3, 3, 2, tzinfo=UTC),
+    )
     db, web = report.findings
     return replace(
         report,

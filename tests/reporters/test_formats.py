@@ -211,7 +211,7 @@ def test_markdown_folds_what_is_known_or_resolved(audited):
 
 
 def test_markdown_fits_a_comment_unless_verbose(check, monkeypatch):
-    report = check(vms=[WIDE | {"copies": 30}])
+    report = check(vms=[WIDE | {"copies": 30, "powered_on": False}])
     assert text("markdown", report).count("Fix: ") == 3
     assert "and 10 more" in text("markdown", report)
     monkeypatch.setattr(markdown, "ROOM", 1500)

@@ -47,6 +47,7 @@ def visit(browser, tmp_path):
 def test_a_finding_has_its_why_impact_fix_and_drawings(visit, report):
     page = visit(report)
     expect(page.locator("h1")).to_have_text("1 VM needs attention")
+    expect(page.locator(".manual code")).to_contain_text(["lscpu"])
     seen = page.locator(".rule").inner_text()
     for words in ("interleaves its memory", "About 50% of memory", 'Set vcpu.hotadd = "FALSE"', "db.vmx:8", "proved"):
         assert words in seen

@@ -85,7 +85,7 @@ def _harmless(value: object) -> object:
 
 def _prose(text: str) -> Markup:
     """A rule's text, whose only markup is `code`."""
-    return Markup(_CODE.sub(r"<code>\1</code>", escape(text.strip())))
+    return Markup(_CODE.sub(r"<code>\1</code>", str(escape(text.strip()))))
 
 
 def _urgency(finding: Finding) -> tuple[bool, float]:
