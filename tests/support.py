@@ -21,6 +21,7 @@ STANDARD_HOST = {
     "numa_nodes": 2,
     "memory_gib": 512,
 }
+_SOUND_BIOS = {"virtualization": True, "power_control": "os"}
 HOST_OPTION = ",".join(f"{key}={value}" for key, value in STANDARD_HOST.items())
 WIDE = {"vcpus": 20, "cores_per_socket": 10, "cpu_hot_add": True}
 WIDE_VMX = """\
@@ -42,7 +43,9 @@ def _stated(record):
 
 def inventory(hosts=({},), vms=(), **sections):
     """Hosts are changes to the standard host. A VM has 16 GiB and is on the first host; None removes a key."""
-    hosts = [_stated({"name": f"esx{n}", **STANDARD_HOST, **host}) for n, host in enumerate(hosts, 1)]
+    hosts = [
+        _stated({"name": f"esx{n}", **STANDARD_HOST, "bios": _SOUND_BIOS, **host}) for n, host in enumerate(hosts, 1)
+    ]
     vms = [{**vm, "copies": None} for vm in vms for _ in range(vm.get("copies", 1))]
     usual = {"host": hosts[0]["name"] if hosts else None, "memory_gib": 16}
     vms = [_stated({"name": f"vm{n}", **usual, **vm}) for n, vm in enumerate(vms, 1)]

@@ -14,6 +14,7 @@ hosts:
     threads_per_core: 2
     numa_nodes: 2
     memory_gib: 512
+    bios: &bios {virtualization: true, power_control: os}
   - {<<: *xeon, name: esx02.example.com}
   - name: lab01.example.com
     version: 8.0 U3
@@ -24,6 +25,7 @@ hosts:
     threads_per_core: 2
     numa_nodes: 2
     memory_gib: 384
+    bios: *bios
 vms:
   - {name: sql-erp-01, host: esx01, workload: sql-server}
   - {name: web-01, host: esx01}

@@ -119,3 +119,15 @@ def test_bad_input_names_its_cause(load, log, line, cause):
     (error,) = load({"vmware.log": log}).errors
     assert error.line == line
     assert cause in error.message
+
+
+def test_a_bad_layout_that_no_setting_explains_is_no_pass(load):
+    report = vmlint.check(load({"vmware.log": as_log(PLAIN_VMX, (20,), (10, 10)), "hosts.json": inventory()}))
+    assert found(report) == [("stale-vnuma-size", "warning", "db")]
+
+
+def test_on_another_host_the_observed_guest_nodes_stay_and_the_clients_do_not(tmp_path):
+    write(tmp_path, "vmware.log", as_log(PLAIN_VMX, (10, 10), (10, 10)))
+    write(tmp_path, "hosts.json", inventory())
+    (changed,) = cli(tmp_path, "what-if", ".", "--set", "bios.snc=2", "--format", "json").json["changed"]
+    assert (changed["after"]["guest_nodes"], changed["after"]["mapping"]) == ([10, 10], "broken")

@@ -53,6 +53,8 @@ def test_only_settings_that_rules_use_are_kept(load):
         (WIDE_VMX.replace('"32768"', '"32.768"'), 7, "memSize must be a whole number"),
         (WIDE_VMX.replace("numvcpus =", "numvcpus:"), 5, 'expected numvcpus = "value"'),
         (WIDE_VMX.replace('"20"', '"20'), 5, "expected numvcpus"),
+        (WIDE_VMX.replace("numvcpus", "\x1b[31mnumvcpus"), 5, "stands before numvcpus"),
+        (WIDE_VMX.replace("numvcpus", "5: numvcpus"), 5, "stands before numvcpus"),
         (WIDE_VMX.replace("UTF-8", "klingon"), None, "klingon"),
         ('encryption.keySafe = "x"\n', None, "encrypted"),
         ("", None, "not a VMX file"),

@@ -80,3 +80,10 @@ def test_what_is_unavailable_is_named_and_not_judged(check):
         [],
         ("Not checked, as disconnected: esx1.", "Not checked, as orphaned: vm1."),
     )
+
+
+def test_the_cost_to_neighbours_is_quoted_only_where_there_are_some(check):
+    host = {"memory_gib": None, "memory_mode": {"dram_gib": 128, "pmem_gib": 512}}
+    hungry = {"vcpus": 4, "memory_gib": 200, "workload": "hpc"}
+    alone, crowded = (check(hosts=[host], vms=vms).findings[0].impacts for vms in ([hungry], [hungry, {"vcpus": 1}]))
+    assert (crowded[:-1], crowded[-1].text.partition(".")[0]) == (alone, "It shares its host with vm2")

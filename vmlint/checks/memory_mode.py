@@ -41,7 +41,7 @@ def memory_mode_cache_exceeded(case: EsxiCase) -> Iterator[Fault]:
     if case.memory_mib > cache:
         is_hungry = case.vm.workload in CACHE_HUNGRY_WORKLOADS
         share = computed(1 - cache / case.memory_mib, "If the guest uses it all, {} of its memory is not in the cache.")
-        tested = (measured("optane-cache-exceeded"), measured("optane-noisy-neighbour")) if is_hungry else ()
+        tested = (measured("optane-cache-exceeded"),) if is_hungry else ()
         yield Fault(
             Severity.WARNING if is_hungry else Severity.INFO,
             f"has {size(case.memory_mib)} of Optane memory, but its {count(nodes, 'node')} "
@@ -54,6 +54,7 @@ def memory_mode_cache_exceeded(case: EsxiCase) -> Iterator[Fault]:
             ),
             case.layout.assumptions,
             host_facts=(*host.node_facts, "memory_mode.dram_mib"),
+            on_neighbours=measured("optane-noisy-neighbour") if is_hungry else None,
         )
 
 

@@ -29,6 +29,7 @@ class Fault(Struct, frozen=True):
     discriminator: str = ""
     host_facts: tuple[str, ...] = ()  # for a VM: the fields of its host that the fault rests on
     elsewhere: Hardware | None = None  # for a VM: the host that is meant, if it is not the case's
+    on_neighbours: Impact | None = None  # for a VM: shown, with their names, if others run on its host
     related: tuple[tuple[Record, str], ...] = ()  # for a group: other records to cite, each with a field
     subject: Record | None = None  # for a group: the member at fault, if it is not the case's subject
 

@@ -145,7 +145,7 @@ def cores_per_socket_sets_vnuma(case: EsxiCase) -> Iterator[Fault]:
 
 @check("stale-vnuma-size", when=is_worth_judging)
 def stale_vnuma_size(case: EsxiCase) -> Iterator[Fault]:
-    if case.is_set(keys.STORED_SIZE) and case.sizing.step is Step.STORED:
+    if (case.sizing.defies_prediction or case.is_set(keys.STORED_SIZE)) and case.sizing.step is Step.STORED:
         if _is_badly_sized(case):
             yield _missized(case, case.distance, keys.STORED_SIZE, "as stored earlier")
         elif _is_wasteful(case):

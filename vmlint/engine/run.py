@@ -4,16 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
-from vmlint.checks.registry import VmCase
+from vmlint.checks.registry import Fault, VmCase
 from vmlint.engine import catalogue
 from vmlint.engine.judge import Judge, Ruling, Verdict
 from vmlint.engine.placement import Placer, Site
 from vmlint.engine.policy import Policy
 from vmlint.model.errors import Unknown
 from vmlint.model.estate import Estate, Problem
-from vmlint.model.finding import Finding
+from vmlint.model.finding import Finding, Impact
 from vmlint.model.host import Host
 from vmlint.model.layout import Layout
 from vmlint.model.origin import Location
@@ -132,7 +132,7 @@ class Run:
             record=record,
             message=message,
             locations=tuple(dict.fromkeys(locations)),
-            impacts=fault.impacts,
+            impacts=(*fault.impacts, *self._on_neighbours(fault, record, site)),
             fix=fault.fix,
             assumptions=fault.assumptions,
             confirmed=ruling.confirmed,
@@ -140,6 +140,14 @@ class Run:
             hosts=tuple(hosts),
             layout=layout_if_known(ruling.case) if site else None,
         )
+
+    def _on_neighbours(self, fault: Fault, vm: Record, site: Site | None) -> Iterator[Impact]:
+        if fault.on_neighbours and site and site.own:
+            others = [other.name for other in self.fleet.load(site.own) if other is not vm]
+            if others:
+                yield replace(
+                    fault.on_neighbours, text=f"It shares its host with {listing(others)}. {fault.on_neighbours.text}"
+                )
 
 
 def nothing_to_check(estate: Estate) -> Problem:

@@ -13,7 +13,7 @@ OTHER_KEYS = ("displayName", "guestOS", "vc.uuid", "templateVM", "encryption.key
 
 _SPELLINGS = {key.lower(): key for key in (*FIELD_OF, *OTHER_KEYS)}
 _DECLARATION = re.compile(rb'(?:^|[\r\n])[ \t]*\.encoding[ \t]*=[ \t]*"?([\w.-]+)', re.IGNORECASE)
-_ENTRY = re.compile(r"(?:^|[\r\n])[^\S\r\n]*+([\w.]++)([^\r\n]*+)")
+_ENTRY = re.compile(r"(?:^|[\r\n])(?P<before>(?:\x1b\[[\d;]*m|\d+[: \t]|[^\w#.\r\n])*+)(?P<key>[\w.]++)([^\r\n]*+)")
 _VALUE = re.compile(r'\s*+=\s*+(?:"([^"]*+)"|((?:\s*+[^\s"#])*+))\s*+(?:#.*)?')
 _ESCAPES = re.compile(r"(?:\|[0-9A-Fa-f]{2})+")
 
@@ -50,14 +50,16 @@ def entries(text: str) -> Iterator[Entry]:
     newline = "\n" if "\n" in text else "\r"
     line, counted = 1, 0
     for match in _ENTRY.finditer(text):
-        spelt = match[1]
+        spelt = match["key"]
         if not (key := _SPELLINGS.get(spelt.lower()) or vm_key(spelt)):
             continue
-        line, counted = line + text.count(newline, counted, match.start(1)), match.start(1)
-        if not (value := _VALUE.fullmatch(text, *match.span(2))):
+        line, counted = line + text.count(newline, counted, match.start("key")), match.start("key")
+        if stray := match["before"].strip():  # skipping the line would turn numvcpus into 1
+            raise SourceError(f"{stray!r:.20} stands before {spelt}", line)
+        if not (value := _VALUE.fullmatch(text, *match.span(3))):
             raise SourceError(f'expected {spelt} = "value"', line)
         span = value.span(1 if value[1] is not None else 2)
-        yield Entry(key, spelt, _unescape(text[slice(*span)]), line, (match.start(1), match.end()), span)
+        yield Entry(key, spelt, _unescape(text[slice(*span)]), line, (match.start("key"), match.end()), span)
 
 
 def _unescape(value: str) -> str:

@@ -138,7 +138,10 @@ def _remembering(present: Run, estate: Estate) -> Estate:
     def kept(old: Vm, new: Vm) -> Vm:
         if old.background or not (isinstance(old, EsxiVm) and old.is_running):
             return new
-        changes = stored(old.shape(), present.placer.site(old).placement, future.placer.site(new).placement)
+        was, now = present.placer.site(old).placement, future.placer.site(new).placement
+        if old.observed and [host.stated for host in was.candidates] != [host.stated for host in now.candidates]:
+            return new.changed({keys.STORED_SIZE: str(old.observed.guest_nodes[0]), keys.COOKIE: None})
+        changes = stored(old.shape(), was, now)
         return new.changed(changes) if changes else new
 
     return replace(estate, vms=tuple(map(kept, present.estate.vms, estate.vms)))
