@@ -43,7 +43,7 @@ def schema_of(annotation: Any, in_gib: bool = False) -> Schema:
     if origin is tuple:
         return {"type": "array", "items": schema_of(args[0], in_gib)}
     if origin in (Table, dict):
-        return {"type": "object", "additionalProperties": schema_of(args[-1])}
+        return {"type": "object", "additionalProperties": schema_of(args[-1], in_gib)}
     if issubclass(annotation, Struct):
         return record_schema(annotation)
     if issubclass(annotation, Settings):

@@ -105,3 +105,10 @@ def test_a_described_host(load):
 def test_text_pasted_from_a_web_page(load):
     (vm,) = load({"a.yaml": "vmlint:\xa01\nvms:\n\xa0\xa0- name: ' db '\n\xa0\xa0\xa0\xa0vcpus:\xa02\n"}).vms
     assert (vm.name, vm.vcpus) == ("db", 2)
+
+
+def test_gib_is_scaled_inside_a_table_too(load):
+    (host,) = load(
+        {"a.yaml": "vmlint: 1\nhosts: [{name: a, hypervisor: kvm, cpu_map: {node_memory_gib: {0: 2}}}]"}
+    ).hosts
+    assert host.cpu_map.node_memory_mib == {"0": 2048}

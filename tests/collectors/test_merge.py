@@ -37,3 +37,12 @@ def test_two_spellings_of_one_value_are_no_contradiction(load):
     export = {"name": "db", "memory_gib": 32, "cores_per_socket": "auto", "settings": {"sched.cpu.max": -1}}
     (vm,) = load({"db.vmx": WIDE_VMX + 'sched.cpu.max = "unlimited"\n', "e.json": inventory(vms=[export])}).vms
     assert (vm.host, vm.cores_per_socket) == ("esx1", 10)
+
+
+def test_one_definition_in_the_folders_of_two_hosts_is_two_guests(load):
+    files = {
+        "lscpu.txt": "CPU NODE SOCKET CORE\n0 0 0 0\n",
+        "g.xml": "<domain type='kvm'><name>g</name><memory>1024</memory></domain>",
+    }
+    estate = load({f"{host}/{name}": text for host in ("kvm1", "kvm2") for name, text in files.items()})
+    assert [(vm.name, vm.host) for vm in estate.vms] == [("g", "kvm1"), ("g", "kvm2")]

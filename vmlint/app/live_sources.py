@@ -4,10 +4,10 @@ import getpass
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from importlib import import_module
 
 from msgspec.structs import replace
 
+from vmlint.collectors import redfish, vcenter
 from vmlint.collectors.live import Endpoint, split_url
 from vmlint.model.config import ConfiguredSource
 from vmlint.model.errors import UsageError
@@ -20,9 +20,9 @@ def read_live(sources: Sequence[ConfiguredSource], scope: Scope, tags: bool) -> 
     endpoints = [(source, _endpoint(source, typed)) for source in sources]
     for source, endpoint in endpoints:
         if source.vcenter:
-            yield _excused(import_module("vmlint.collectors.vcenter").collect(endpoint, scope, tags=tags), source)
+            yield _excused(vcenter.collect(endpoint, scope, tags=tags), source)
     if bmcs := [(source, endpoint) for source, endpoint in endpoints if source.redfish]:
-        estates = import_module("vmlint.collectors.redfish").collect([endpoint for _, endpoint in bmcs])
+        estates = redfish.collect([endpoint for _, endpoint in bmcs])
         yield from (_excused(estate, source) for estate, (source, _) in zip(estates, bmcs, strict=True))
 
 

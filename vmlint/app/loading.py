@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
-from importlib import import_module
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -82,7 +81,9 @@ def _read(sources: Sequence[ConfiguredSource], request: Request) -> Estate:
 
         parts += read_live(live, request.scope, request.config.uses_tags)
     if any(source.local for source in sources):
-        parts.append(import_module("vmlint.collectors.local").collect())
+        from vmlint.collectors import local
+
+        parts.append(local.collect())
     estate = merge_hosts(joined(parts))
     estate = replace(
         estate,

@@ -15,6 +15,7 @@ from vmlint.model.vm import Vm
 R = TypeVar("R", bound=Record)
 
 _IDS = ("id", "vcenter", "moid")
+_GUEST_FILES = ("libvirt", "proxmox")
 _SIZING = ("vcpus", "cores_per_socket", "memory_mib", "cpu_hot_add", "settings")
 
 
@@ -101,6 +102,8 @@ def _same_vm(a: Vm, b: Vm) -> bool:
     if not may_be_one(a, b) or contradict(a, b, _SIZING):
         return False
     one_format = any(x.format == y.format for x in a.origins for y in b.origins)
+    if a.hypervisor != "esxi" and (contradict(a, b, ("host",)) or (one_format and a.origins[0].format in _GUEST_FILES)):
+        return False  # a definition belongs to its host, and another host may have a copy
     if (a.id and a.id == b.id) or (a.moid and a.moid == b.moid):
         return not (one_format and a.name != b.name)
     return not contradict(a, b, ("cluster",)) and not (one_format and a.origins[0].format == "vmx")

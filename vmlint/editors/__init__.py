@@ -12,7 +12,6 @@ A format without a module is not editable. Editors neither verify nor write: pla
 from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 from typing import NamedTuple
 
@@ -21,7 +20,7 @@ from vmlint.model.errors import SourceError
 from vmlint.model.vm import Changes, Vm
 
 # Named, since `govc` and `powercli` are formats of exports too, and their modules here write scripts.
-EDITABLE = tuple(form for form in ("vmx", "libvirt", "proxmox", "inventory") if find_spec(f"{__name__}.{form}"))
+EDITABLE = ("vmx", "libvirt", "proxmox", "inventory")
 
 
 class Edit(NamedTuple):

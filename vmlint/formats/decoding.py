@@ -74,7 +74,7 @@ def decoder(annotation: Any, scale: int = 1) -> Decoder:
     if origin is tuple:
         return _list(decoder(args[0], scale))
     if origin in (Table, dict):
-        return _table(decoder(args[-1]))
+        return _table(decoder(args[-1], scale))
     if issubclass(annotation, Struct):
         return _struct(annotation)
     if issubclass(annotation, Settings):
