@@ -88,7 +88,7 @@ def _rows(host: HostPlan, display: Display) -> Iterator[str]:
         yield row("reserved", f"CPUs {host.reserved}, for the host{', emulators and I/O threads' if helps else ''}.")
     if shares := _names((f"{host.bandwidth[vm.identity]:.1%}", vm.name) for vm, _ in host.result):
         each = "; ".join(f"{share} for {names}" for share, names in shares.items())
-        yield row("bandwidth", f"With all of them busy, up to this share of the memory's, each (computed): {each}.")
+        yield row("bandwidth", f"Each guest's share of memory bandwidth, if all are busy (computed): {each}.")
     yield from (row("needs", need) for need in host.needs)
     yield from (row("note", note) for note in _notes(host))
 

@@ -77,7 +77,11 @@ class Room:
         self.machine, self.cores = machine, cores_of(machine)
         self.notes: list[str] = []
         self._held = memory_held(staying)
-        self._percent = 100 if reserve == "none" else 100 - HOST_MEMORY_PERCENT
+        sizes, held = self._node_sizes(), sum(self._held.values(), Counter[int]())
+        self.free_kib = {node: sizes[node] - held[node] for node in sorted(machine.memory_nodes)}
+        self.headroom_kib = {
+            n: 0 if reserve == "none" else kib * HOST_MEMORY_PERCENT // 100 for n, kib in sizes.items()
+        }
         self._pinned = union(landing.cpus for landing in staying)
         # Threads that may run on a whole node keep no guest from it.
         pins = {pin.cpus for landing in staying for pin in landing.guest.helpers.values()}
@@ -92,19 +96,15 @@ class Room:
         present: dict[Unit, object] = {"ccd": self.machine.ccds, "ccx": self.machine.map.l3_groups, "core": True}
         return [unit for unit, groups in present.items() if groups]
 
-    @cached_property
-    def free_kib(self) -> dict[int, int]:
-        """Of the nodes that have memory."""
+    def _node_sizes(self) -> dict[int, int]:
         machine, hardware = self.machine, self.machine.hardware
         try:
-            sizes = machine.node_memory_kib
+            return machine.node_memory_kib
         except Unknown as unknown:
-            each = (hardware.memory_mib // len(machine.memory_nodes) if hardware.knows_memory else MAX_MIB) * 1024
-            sizes = dict.fromkeys(machine.memory_nodes, each)
             doing = "Its nodes are taken to be equal" if hardware.knows_memory else "Memory was not checked"
             self.notes.append(f"{doing}, for want of {unknown.missing}. A guest that overfills its node is killed.")
-        held = sum(self._held.values(), Counter[int]())
-        return {node: sizes[node] * self._percent // 100 - held[node] for node in sorted(machine.memory_nodes)}
+        mib = hardware.memory_mib // (len(machine.memory_nodes) or 1) if hardware.knows_memory else MAX_MIB
+        return dict.fromkeys(machine.memory_nodes, mib * 1024)
 
     def free_in_pool(self, kib: int) -> dict[int, int] | None:
         """KiB. A pool that is unknown or empty sets no limit: the plan then says how to fill it."""

@@ -114,7 +114,9 @@ class Seating:
         return self._pools[kib]
 
     def _memory(self, wish: Wish, node: int) -> int:
-        return max((self._pool(wish) or self._free_kib)[node], 0)
+        """Whoever sized a pool has left the host its part already."""
+        free, pool = self._free_kib[node], self._pool(wish)
+        return max(min(pool[node], free) if pool else free - self._room.headroom_kib[node], 0)
 
     def _usable(self, wish: Wish, threads: int) -> dict[int, list[Core]]:
         """Proxmox has one mask for all vCPUs, and the kernel would not balance them over isolated CPUs."""
