@@ -4,8 +4,8 @@ why: >
   The hypervisor refuses a definition with a set that it cannot read, or that comes out empty.
 
   In libvirt the items are `N`, `N-M` and `^N`, applied from left to right, and `^` excludes one number only. Proxmox
-  has no `^`, and separates the items inside a `numaN` line with `;`. Until the set is mended, vmlint does not judge
-  the guest's tuning.
+  has no `^`, and separates the items inside a `numaN` line with `;`. Until the set is mended, the rules that read
+  the guest's sets are reported as not checked.
 fix: Write the set as numbers and rising ranges.
 verify: >
   `virsh -c test:///default define FILE` runs libvirt's parser without touching the host.

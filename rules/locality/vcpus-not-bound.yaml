@@ -3,6 +3,8 @@ levels: [info]
 why: >
   The host may run these vCPUs on any node. Bound memory cannot follow them, and guest nodes then describe nothing
   real.
+
+  Proxmox's `affinity` is one mask for all vCPUs, so a mask over several nodes leaves them as free among those.
 fix: Confine the vCPUs to the CPUs of their memory's node.
 verify: >
   `virsh vcpupin GUEST` lists the CPUs of each vCPU; `lscpu -e` shows their cores, L3 groups and nodes.

@@ -4,11 +4,12 @@ why: >
   The host needs CPU time and memory for itself and for its guests' I/O. SUSE advises keeping at least a core of each
   socket, and 5 to 10% of the memory.
 
-  Hosts on which no vCPU has a CPU of its own are not judged.
+  Hosts on which no vCPU has a CPU of its own are not judged. One guest that is pinned to every CPU, as in
+  SUSE's layout for SAP HANA, is taken to mean it: then only the memory is judged.
 fix: Keep a core of each socket free of vCPUs, and shrink the guests' memory.
 verify: >
   `vmlint layout` shows the free cores, and `free -g` the memory.
-acceptable: When one guest is meant to fill the host, as in SUSE's layout for SAP HANA.
+acceptable: When the guests do little I/O, and the host runs nothing else.
 references:
   - title: "Dario Faggioli, Reaching EPYC Virtualization Performance"
   - title: "SUSE, Optimizing Linux for AMD EPYC 7002 Series Processors"

@@ -3,7 +3,8 @@
 import pytest
 
 import vmlint
-from tests.kvm_support import LSCPU, bound, domain, judge, load, pins, topology
+from tests.kvm_support import CAPABILITIES, LSCPU, LSCPU_E, NUMACTL, bound, domain, judge, load, pins, topology
+from vmlint.model.finding import Severity
 
 HUGE = "<memoryBacking><hugepages><page size='1' unit='GiB'/></hugepages></memoryBacking>"
 ALL_BUT_TWO_CORES = [cpu + thread for cpu in (*range(1, 8), *range(9, 16)) for thread in (0, 16)]
@@ -19,10 +20,9 @@ ALL_BUT_TWO_CORES = [cpu + thread for cpu in (*range(1, 8), *range(9, 16)) for t
         domain(4, pins("2,18", "2,18", "3,19", "3,19"), bound(0), topology(1, 2, 2)),
         domain(4, pins(*["8-15,24-31"] * 4), bound(1), topology(1, 2, 2)),
         domain(2, attributes="cpuset='0-31'"),
-        "sockets: 2\ncores: 10\ncpu: host\nmemory: 8192\nnuma: 1\naffinity: 1-15,17-31\n"
-        "numa0: cpus=0-9,hostnodes=0,memory=4096,policy=bind\nnuma1: cpus=10-19,hostnodes=1,memory=4096,policy=bind\n",
+        "cores: 2\ncpu: host\naffinity: 0-15, 16-31,\n",
     ],
-    ids=["plain", "numad", "proxmox", "one CPU each", "pairs", "floating", "all CPUs", "wide proxmox"],
+    ids=["plain", "numad", "proxmox", "one CPU each", "pairs", "floating", "all CPUs", "spaces in affinity"],
 )
 def test_sound_guests_get_nothing(tmp_path, guest):
     assert judge(tmp_path, guest) == {}
@@ -84,3 +84,78 @@ def test_what_the_host_file_cannot_show_is_not_checked(tmp_path):
     assert not report.findings
     assert "lscpu -e" in missing["guest-threads-split"]
     assert "huge page pools" in missing["hugepage-shortage"]
+
+
+def missing_by_rule(folder, files):
+    return {entry.rule: entry.missing for entry in vmlint.check(load(folder, files)).not_checked}
+
+
+def test_pairs_are_not_passed_where_siblings_are_unknown(tmp_path):
+    guest = domain(2, pins("1,17", "2,18"), bound(0), topology(1, 1, 2))
+    assert "lscpu -e" in missing_by_rule(tmp_path, {"lscpu.txt": LSCPU, "g.xml": guest})["guest-threads-split"]
+
+
+def test_a_malformed_set_hides_only_the_rules_that_read_sets_and_says_so(tmp_path):
+    guest = domain(2, pins(1, "7-3"), "<memtune><hard_limit unit='GiB'>1</hard_limit></memtune>")
+    assert judge(tmp_path, guest).keys() == {"invalid-cpuset", "hard-limit-too-low"}
+    assert "invalid-cpuset" in missing_by_rule(tmp_path, {})["memory-not-bound"]
+
+
+def test_one_proxmox_mask_ties_no_guest_node_to_its_host_node(tmp_path):
+    nodes = "".join(f"numa{n}: cpus={n}0-{n}9,hostnodes={n},memory=4096,policy=bind\n" for n in (0, 1))
+    guest = f"sockets: 2\ncores: 10\ncpu: host\nmemory: 8192\nnuma: 1\naffinity: 1-15,17-31\n{nodes}"
+    (finding,) = judge(tmp_path, guest).values()
+    assert (finding.rule, finding.severity, finding.fix.changes) == ("vcpus-not-bound", Severity.INFO, None)
+    assert finding.message.endswith("may run on any of nodes 0-1")
+
+
+@pytest.mark.parametrize(
+    ("facts", "vcpus", "severity", "assumed"),
+    [
+        ("cores_per_socket: 18", 37, Severity.WARNING, "1 NUMA node a socket"),
+        ("cpu: EPYC 7742, bios: {nps: 4}", 33, Severity.INFO, "CCX as NUMA is off"),
+    ],
+)
+def test_a_host_known_by_its_counts_is_enough_for_sizes(tmp_path, facts, vcpus, severity, assumed):
+    host = f"vmlint: 1\nhosts:\n- {{name: h, hypervisor: kvm, sockets: 2, memory_gib: 256, {facts}}}\n"
+    files = {"h.yaml": host, "a.xml": domain(vcpus, name="a"), "b.xml": domain(vcpus - 1, name="b")}
+    (finding,) = (each for each in vmlint.check(load(tmp_path, files)).findings if each.record.kind == "vm")
+    assert (finding.rule, finding.record.name, finding.severity) == ("wide-guest-without-numa", "a", severity)
+    assert assumed in finding.assumptions[-1]
+
+
+def test_nodes_of_memory_alone_are_no_place_for_vcpus(tmp_path):
+    more = "".join(f"node {n} cpus:\nnode {n} size: 65536 MB\n" for n in (2, 3))
+    host = LSCPU_E + NUMACTL.replace("2 nodes", "4 nodes").partition("node distances")[0] + more
+    found = judge(tmp_path, domain(24, name="wide"), domain(2, bound("0-1")), host=host)
+    assert {rule: each.severity for rule, each in found.items()} == {"wide-guest-without-numa": Severity.WARNING}
+
+
+def test_nodes_that_may_share_a_socket_are_not_taken_for_two_sockets(tmp_path):
+    nodes = "".join(f"NUMA node{n} CPU(s): {8 * n}-{8 * n + 7}\n" for n in range(4))
+    host = LSCPU.partition("  NUMA node(s)")[0] + nodes
+    assert judge(tmp_path, domain(2, pins(0, 8)), host=host)["guest-node-spans-host-nodes"].severity is Severity.INFO
+
+
+def test_a_command_line_that_asks_for_2_mib_pages_has_them_as_its_default(tmp_path):
+    guest = domain(1, "<memoryBacking><hugepages/></memoryBacking>")
+    finding = judge(tmp_path, guest, host=f"{LSCPU}BOOT_IMAGE=/vmlinuz hugepages=100\n")["hugepage-shortage"]
+    assert finding.message == "g needs 4,096 huge pages of 2 MiB on nodes 0-1, where the host has 100"
+
+
+@pytest.mark.parametrize(("vcpus", "is_reported"), [(31, True), (32, False)])
+def test_a_guest_on_every_cpu_is_meant_to_fill_the_host(tmp_path, vcpus, is_reported):
+    assert ("nothing-left-for-host" in judge(tmp_path, domain(vcpus, pins(*range(vcpus))))) is is_reported
+
+
+def test_a_xen_guests_cells_must_add_up_too(tmp_path):
+    guest = domain(2, topology(1, 2, 1, "<numa><cell cpus='0-1' memory='4' unit='GiB'/></numa>"), kind="xen")
+    finding = judge(tmp_path, guest)["invalid-guest-numa"]
+    assert finding.message == "g declares 8 GiB of memory, but its cells and memory devices have 4 GiB"
+
+
+@pytest.mark.parametrize("kind", ["kvm", "qemu"])
+def test_any_unpinned_guest_needs_the_kernels_balancing(tmp_path, kind):
+    files = {"host.xml": CAPABILITIES, "cmdline": "numa_balancing=enable", "a.xml": domain(1, pins(1), bound(0))}
+    assert [each.rule for each in vmlint.check(load(tmp_path, files)).findings] == ["host-undoes-partitioning"]
+    assert not vmlint.check(load(tmp_path, {"b.xml": domain(1, name="b", kind=kind)})).findings

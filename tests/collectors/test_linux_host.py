@@ -74,8 +74,15 @@ def test_a_node_without_any_memory_is_a_placeholder(tmp_path):
 
 
 def test_dom0_does_not_speak_for_the_host(tmp_path):
-    found = read(tmp_path, LSCPU + "Hypervisor vendor: Xen\n")
+    found = read(tmp_path, LSCPU + "Hypervisor vendor: Xen\n" + LSCPU_E + NUMACTL)
     assert (found.hypervisor, found.sockets, found.cpu_map.cpus) == ("xen", None, None)
+
+
+@pytest.mark.parametrize(
+    ("line", "dom0_mem"), [("placeholder root=UUID=1 ro", None), ("placeholder loglvl=all", False)]
+)
+def test_dom0s_own_command_line_is_not_xens(tmp_path, line, dom0_mem):
+    assert read(tmp_path, line, "cmdline").cpu_map.kernel.dom0_mem is dom0_mem
 
 
 def test_rome_pairs_l3_groups_by_id_and_not_by_position(tmp_path):
@@ -92,6 +99,7 @@ def test_rome_pairs_l3_groups_by_id_and_not_by_position(tmp_path):
         ("hugepagesz=1GB hugepages=9 isolcpus=4-7", {"1048576": {"all": 9}}, "4-7"),
         ("hugepages=5 default_hugepagesz=1G hugepagesz=1G hugepages=9", {"1048576": {"all": 5}}, ""),
         ("hugepages=0:8,1:24 isolcpus=nohz,4-7", {"2048": {"0": 8, "1": 24}}, ""),
+        ("isolcpus=2-N", None, "None"),
         ("isolcpus=managed_irq,domain,1,3 -- hugepages=7", None, "1,3"),
     ],
 )
@@ -106,6 +114,25 @@ def test_the_files_of_one_folder_are_one_host(tmp_path):
     joined = read(tmp_path / "other", "".join(files.values()))
     assert (apart.name, apart.cpu_map) == ("kvm01", joined.cpu_map)
     assert Machine(Hardware(apart)).pool(2**20) == {0: 5, 1: 4}
+
+
+def test_a_nameless_file_completes_one_host_and_is_an_error_between_two(tmp_path):
+    (host,) = load(tmp_path, {"a.xml": CAPABILITIES, "cmdline": CMDLINE}).hosts
+    assert (host.name, str(host.cpu_map.kernel.isolated)) == ("a", "4-7")
+    estate = load(tmp_path, {"b.xml": CAPABILITIES})
+    (error,) = estate.errors
+    assert [host.name for host in estate.hosts] == ["a", "b"]
+    assert error.message == f"it may belong with {tmp_path / 'a.xml'} or {tmp_path / 'b.xml'}; give each host a folder"
+
+
+def test_a_host_that_has_its_folders_name_stays_apart(tmp_path):
+    assert len(load(tmp_path, {"a/a.xml": CAPABILITIES, "a/b.xml": CAPABILITIES}).hosts) == 2
+
+
+def test_guests_between_two_hosts_are_said_not_to_be_compared(tmp_path):
+    files = {"a.xml": CAPABILITIES, "b.xml": CAPABILITIES, "x.xml": domain(1, name="x"), "100.conf": "cores: 1"}
+    (note,) = load(tmp_path, files).notes
+    assert "faults between them are not checked" in note
 
 
 def test_a_guest_belongs_to_the_nearest_host_above_it(tmp_path):
@@ -154,7 +181,7 @@ def test_colours_and_hard_spaces(tmp_path):
 
 def test_other_files_are_not_claimed(tmp_path):
     files = {"notes.md": LSCPU, "a.xml": "<capabilities><wms/></capabilities>", "load.csv": "cpu,memory\n1,2\n"}
-    assert len(load(tmp_path, files).skipped) == 3
+    assert len(load(tmp_path, files | {"site.ini": "root=/var/www"}).skipped) == 4
 
 
 def test_secrets_are_not_kept(tmp_path):

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from vmlint.checks.impacts import computed, measured, unmeasured
-from vmlint.checks.kvm_case import REPLAN, WILL_NOT_START, KvmCase, runs_on_kvm
+from vmlint.checks.kvm_case import REPLAN, WILL_NOT_START, KvmCase, has_sets_on_kvm, has_valid_sets, runs_on_kvm
 from vmlint.checks.kvm_remedies import Changes, regrouped
 from vmlint.checks.registry import Fault, check
 from vmlint.model.finding import Severity
@@ -61,11 +61,9 @@ def _proxmox_numa_repairs(case: KvmCase) -> Changes:
     return {key: f"{line},policy=bind" for key, line in lines.items() if "hostnodes=" in line and "policy=" not in line}
 
 
-@check("invalid-guest-numa")
+@check("invalid-guest-numa", when=has_valid_sets)
 def invalid_guest_numa(case: KvmCase) -> Iterator[Fault]:
     guest = case.guest
-    if guest.bad_sets:
-        return
     by_socket = case.is_proxmox and guest.pages and guest.sockets > 1 and not guest.cells[0].key
     if guest.bad_cells:
         flaw, changes = guest.bad_cells[0], _proxmox_numa_repairs(case) if case.is_proxmox else {}
@@ -84,16 +82,17 @@ def invalid_guest_numa(case: KvmCase) -> Iterator[Fault]:
             computed(len(left_out) / len(guest.enabled), "{} of its vCPUs fall to the first node, wherever they run."),
             on_host=False,
         )
-    elif guest.declared_kib and abs(guest.declared_kib - guest.memory_kib) > 1024 * len(guest.cells):
-        stated, real = size(guest.declared_kib / 1024), size(guest.memory_kib / 1024)
+    elif guest.declared_kib and guest.cells_kib and abs(guest.declared_kib - guest.cells_kib) > 1024 * len(guest.cells):
+        stated, real = size(guest.declared_kib / 1024), size(guest.cells_kib / 1024)
         if stated == real:
-            stated, real = f"{guest.declared_kib // 1024:,} MiB", f"{guest.memory_kib // 1024:,} MiB"
+            stated, real = f"{guest.declared_kib // 1024:,} MiB", f"{guest.cells_kib // 1024:,} MiB"
+        effect = f"libvirt takes the sum without a word, so the guest gets {real}."
         yield case.fault(
             Severity.WARNING,
             f"declares {stated} of memory, but its cells and memory devices have {real}",
             ["memory", guest.cells[0].key],
             case.fix("Make <memory> and the cells agree."),
-            unmeasured(f"libvirt takes the sum without a word, so the guest gets {real}."),
+            unmeasured("Its nodes do not describe the memory that it gets." if guest.kind == "xen" else effect),
             on_host=False,
         )
     elif by_socket and (absent := set(range(guest.sockets)) - case.machine.nodes.keys()):
@@ -225,7 +224,7 @@ def amd_smt_needs_topoext(case: KvmCase) -> Iterator[Fault]:
         )
 
 
-@check("guest-cache-mismatch", when=runs_on_kvm)
+@check("guest-cache-mismatch", when=has_sets_on_kvm)
 def guest_cache_mismatch(case: KvmCase) -> Iterator[Fault]:
     guest, landing = case.guest, case.landing
     if case.config.get("cpu/cache/@mode") == "disable" and landing.is_confined:

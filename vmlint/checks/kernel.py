@@ -12,7 +12,7 @@ from vmlint.model.words import listing
 
 @check("host-undoes-partitioning")
 def host_undoes_partitioning(case: LinuxHostCase) -> Iterator[Fault]:
-    if not case.residents or not all(resident.landing.is_confined for resident in case.residents):
+    if not 0 < sum(resident.landing.is_confined for resident in case.residents) == len(case.load):
         return
     kernel = known(case.machine.map.kernel, "the host's kernel settings (from --local)")
     balances = kernel.numa_balancing and case.subject.numa_nodes != 1

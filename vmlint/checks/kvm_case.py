@@ -83,13 +83,27 @@ class KvmCase(VmCase):
     ) -> Fault:  # fmt: skip
         """It cites these keys of the guest's file, or else its vCPUs; and the host, if it rests on that."""
         at = tuple(field_of(key) for key in keys if key and self._has(key)) or ("vcpus",)
-        facts = ("cpu_map",) if on_host and self.host_if_any else ()
-        return Fault(severity, message, at, impacts, fix, host_facts=facts)
+        if not (on_host and self.host_if_any):
+            return Fault(severity, message, at, impacts, fix)
+        assumptions = machine_of(self.host_if_any).assumptions
+        return Fault(severity, message, at, impacts, fix, assumptions, host_facts=("cpu_map",))
 
     def _has(self, key: str) -> bool:
         return key in self.config or any(other.startswith(f"{key}/") for other in self.config)
 
 
 def runs_on_kvm(case: KvmCase) -> bool:
-    """Tuning advice is for KVM alone. A malformed set has its own finding, and leaves the rest open."""
-    return case.guest.kind == "kvm" and not case.guest.bad_sets
+    """Tuning advice is for KVM alone."""
+    return case.guest.kind == "kvm"
+
+
+def has_valid_sets(case: KvmCase) -> bool:
+    """A malformed set has its own finding, and leaves the rules that read sets unchecked."""
+    if case.guest.bad_sets:
+        raise Unknown("well-formed sets of CPUs and nodes (see invalid-cpuset)")
+    return True
+
+
+def has_sets_on_kvm(case: KvmCase) -> bool:
+    """For tuning advice that reads the guest's sets."""
+    return runs_on_kvm(case) and has_valid_sets(case)

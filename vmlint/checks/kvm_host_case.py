@@ -35,7 +35,7 @@ class LinuxHostCase(GroupCase):
     def __init__(self, host: Host, fleet: Fleet) -> None:
         self.subject = host
         self.machine = machine_of(fleet.hardware(host))
-        self._load = fleet.load(host)
+        self.load = fleet.load(host)
 
     @classmethod
     def each(cls, fleet: Fleet) -> Iterator[Self]:
@@ -46,7 +46,7 @@ class LinuxHostCase(GroupCase):
     def residents(self) -> list[Resident]:
         """Its running KVM guests. One that cannot be understood is reported for itself."""
         residents = []
-        for vm in self._load:
+        for vm in self.load:
             with suppress(Unknown):
                 if isinstance(vm, KvmVm) and (guest := guest_of(vm)).kind == "kvm" and not guest.bad_sets:
                     marks = frozenset(filter(None, (vm.id, *(vm.disks or ()), *(vm.devices or ()))))

@@ -6,6 +6,7 @@ from vmlint.checks.impacts import computed
 from vmlint.checks.kvm_case import WILL_NOT_START, KvmCase
 from vmlint.checks.kvm_remedies import regroup
 from vmlint.checks.registry import Fault, check
+from vmlint.checks.socket_limit import unused_sockets
 from vmlint.model.errors import known
 from vmlint.model.finding import Severity
 from vmlint.model.words import count
@@ -50,12 +51,7 @@ def guest_socket_limit(case: KvmCase) -> Iterator[Fault]:
     sockets = len({vcpu // per_socket for vcpu in guest.enabled})
     if sockets <= (safe_sockets(case.vm) or most):
         return
-    if sockets > most:
-        severity, message = Severity.WARNING, f"has {sockets} sockets, but {software} uses at most {most}"
-        impact = computed(1 - most / sockets, "At least {} of its vCPUs are never used.")
-    else:
-        severity, message = Severity.INFO, f"has {sockets} sockets, but most editions of {software} use 2"
-        impact = computed(1 - 2 / sockets, "On Pro or Education, {} of its vCPUs are never used.")
+    severity, message, impact = unused_sockets(sockets, most, software)
     wanted = 2 if len(guest.cells) > 1 and guest.max_vcpus % 2 == 0 else 1
     fix = regroup(case, wanted)
     yield case.fault(severity, message, ("cpu/topology", "sockets", "vcpu"), fix, impact, on_host=False)

@@ -7,7 +7,7 @@ from itertools import permutations
 from msgspec.structs import replace
 
 from vmlint.checks.impacts import computed, unmeasured
-from vmlint.checks.kvm_case import REPLAN, WILL_NOT_START, KvmCase, runs_on_kvm
+from vmlint.checks.kvm_case import REPLAN, WILL_NOT_START, KvmCase, has_sets_on_kvm
 from vmlint.checks.kvm_remedies import Changes, bind_near_vcpus, split_into_cells
 from vmlint.checks.registry import Fault, check
 from vmlint.model.errors import Unknown, known
@@ -23,7 +23,7 @@ _DEFAULT_DISTANCE = 20
 
 
 def _has_sound_cells(case: KvmCase) -> bool:
-    return runs_on_kvm(case) and not case.guest.bad_cells and not case.is_overridden("-numa")
+    return has_sets_on_kvm(case) and not case.guest.bad_cells and not case.is_overridden("-numa")
 
 
 def _is_placed_by_hand(case: KvmCase) -> bool:
@@ -110,7 +110,14 @@ def memory_not_bound(case: KvmCase) -> Iterator[Fault]:
         )
 
 
+def _shares_one_mask(case: KvmCase) -> bool:
+    """Proxmox's affinity over several nodes is the best that its file can say, yet ties no guest node to its own."""
+    return bool(case.is_proxmox and case.guest.cells[1:] and len(case.landing.nodes) > 1 and not _remote_cells(case))
+
+
 def _float_near_memory(case: KvmCase) -> Fix:
+    if case.landing.sets:
+        return case.fix("Proxmox has one affinity for all vCPUs: pin each vCPU thread from a hook script.")
     homes = {cell.id: case.machine.cpus_of(cell.binding.nodes if cell.binding else ()) for cell in case.guest.cells}
     if not all(homes.values()) or (case.is_proxmox and union(homes.values()) == case.machine.cpus):
         return case.fix("Pin each guest node to a host node, and bind its memory there: `vmlint pin` plans that.")
@@ -125,19 +132,18 @@ def _float_near_memory(case: KvmCase) -> Fix:
 @check("vcpus-not-bound", when=_is_placed_by_hand)
 def vcpus_not_bound(case: KvmCase) -> Iterator[Fault]:
     guest, landing = case.guest, case.landing
-    if not (guest.bindings or guest.cells[1:]) or landing.sets or case.is_overridden("hookscript"):
+    if not (guest.bindings or guest.cells[1:]) or case.is_overridden("hookscript"):
         return
-    if (
-        not _has_several_nodes(case)
-        or landing.is_misbound
-        or any(p.cpus - case.machine.cpus for p in guest.written_pins)
-    ):
+    if (landing.sets and not _shares_one_mask(case)) or not _has_several_nodes(case) or landing.is_misbound:
         return
-    narrow = [cell.binding for cell in guest.cells if cell.binding and cell.binding.nodes < case.machine.memory_nodes]
+    if any(pin.cpus - case.machine.cpus for pin in guest.written_pins):
+        return
+    narrow = [cell.binding for cell in guest.cells if cell.binding and case.machine.full_nodes - cell.binding.nodes]
+    where = f"on any of {named('node', landing.nodes)}" if landing.sets else "anywhere"
     if narrow and not guest.cells[1:]:
         message = f"has its memory on {named('node', narrow[0].nodes)}, but its vCPUs may run anywhere"
     elif guest.cells[1:] and (guest.cells[0].key or guest.is_tuned or landing.is_wide):
-        message = f"sees {len(guest.cells)} NUMA nodes, but their vCPUs may run anywhere"
+        message = f"sees {len(guest.cells)} NUMA nodes, but their vCPUs may run {where}"
     else:
         return
     yield case.fault(
@@ -184,14 +190,16 @@ def guest_node_spans_host_nodes(case: KvmCase) -> Iterator[Fault]:
         nodes, cell = spanning[worst], guest.cells[worst]
         severity, more = case.distance(nodes), f", and likewise {len(spanning) - 1} more" if len(spanning) > 1 else ""
         message = f"is pinned to {named('node', nodes)}, but sees one node"
+        advice = "Pin it within one host node, or give it a cell for each."
         if guest.cells[1:]:
+            advice = "Pin each cell within one host node."
             message = f"has cell {worst} pinned to {named('node', nodes)}{more}"
         near = "" if severity is Severity.WARNING else " Within one socket, remote is little slower."
         yield case.fault(
             severity,
             message,
             [guest.pins[min(cell.vcpus & case.landing.sets.keys())].key, cell.key],
-            case.fix(f"Pin it within one host node, or give it a cell for each. {REPLAN}"),
+            case.fix(f"{advice} {REPLAN}"),
             computed(1 - 1 / len(nodes), f"If its memory is spread evenly, {{}} of accesses are remote.{near}"),
             *case.evidence("kvm-partly-tuned-nas"),
         )

@@ -6,7 +6,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from vmlint.checks.impacts import computed, unmeasured
-from vmlint.checks.kvm_case import WILL_NOT_START, KvmCase, runs_on_kvm
+from vmlint.checks.kvm_case import WILL_NOT_START, KvmCase, has_sets_on_kvm, has_valid_sets, runs_on_kvm
 from vmlint.checks.registry import Fault, check
 from vmlint.model.errors import Unknown, known
 from vmlint.model.finding import Severity
@@ -23,7 +23,7 @@ def page_size(kib: int) -> str:
     return size(kib / 1024) if kib % 1024 == 0 else f"{kib:,} KiB"
 
 
-@check("hugepage-shortage", when=runs_on_kvm)
+@check("hugepage-shortage", when=has_sets_on_kvm)
 def hugepage_shortage(case: KvmCase) -> Iterator[Fault]:
     guest, landing = case.guest, case.landing
     if not guest.pages or guest.bad_pages or case.is_proxmox or landing.is_misbound:
@@ -51,7 +51,7 @@ def hugepage_shortage(case: KvmCase) -> Iterator[Fault]:
 @check("invalid-hugepages")
 def invalid_hugepages(case: KvmCase) -> Iterator[Fault]:
     guest = case.guest
-    if not guest.pages or guest.bad_sets:
+    if not (guest.pages and has_valid_sets(case)):
         return
     if flaws := guest.bad_pages:
         fix = case.fix("Give each guest cell one <page>: its nodeset names guest cells, and <numatune> host nodes.")
@@ -139,7 +139,7 @@ def hard_limit_too_low(case: KvmCase) -> Iterator[Fault]:
         )
 
 
-@check("pinned-guest-without-hugepages", when=runs_on_kvm)
+@check("pinned-guest-without-hugepages", when=has_sets_on_kvm)
 def pinned_guest_without_hugepages(case: KvmCase, *, from_gib: int = 16) -> Iterator[Fault]:
     guest = case.guest
     if not guest.pages and guest.memory_kib >= from_gib * GIB and case.landing.is_exclusive:

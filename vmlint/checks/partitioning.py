@@ -109,6 +109,8 @@ def nothing_left_for_host(case: LinuxHostCase, *, memory_percent: float = 5) -> 
             unmeasured("The host's services, page cache and QEMU itself compete for the rest."),
         )
         return
+    if any(resident.landing.claimed >= machine.cpus for resident in pinned):  # as large as the host, by design
+        return
     claimed = union(resident.landing.claimed for resident in pinned)
     spare = {machine.socket_of.get(min(core)) for core in machine.cores if not core & claimed}
     if full := [socket for socket in range(len(machine.sockets)) if socket not in spare]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from vmlint.checks.domain import lacks_topoext
 from vmlint.checks.impacts import computed, unmeasured
-from vmlint.checks.kvm_case import REPLAN, WILL_NOT_START, KvmCase, runs_on_kvm
+from vmlint.checks.kvm_case import REPLAN, WILL_NOT_START, KvmCase, has_sets_on_kvm
 from vmlint.checks.kvm_remedies import Changes, regrouped, sibling_order
 from vmlint.checks.registry import Fault, check
 from vmlint.model.errors import Unknown, known
@@ -74,7 +74,7 @@ def _overfull(sets: Counter[IdSet]) -> set[IdSet]:
     return crowded or (set(sets) if sets.total() > len(union(sets)) else set())
 
 
-@check("vcpus-stacked", when=runs_on_kvm)
+@check("vcpus-stacked", when=has_sets_on_kvm)
 def vcpus_stacked(case: KvmCase) -> Iterator[Fault]:
     sets = case.landing.sets
     if crowded := _overfull(Counter(sets.values())):
@@ -90,7 +90,7 @@ def vcpus_stacked(case: KvmCase) -> Iterator[Fault]:
         )
 
 
-@check("partial-pinning", when=runs_on_kvm)
+@check("partial-pinning", when=has_sets_on_kvm)
 def partial_pinning(case: KvmCase) -> Iterator[Fault]:
     guest, exclusive = case.guest, case.landing.exclusive
     if exclusive and not guest.automatic and (loose := guest.enabled - guest.pins.keys()):
@@ -117,7 +117,7 @@ def _mend_threads(case: KvmCase) -> Fix:
     return case.fix(f"Pin the threads of each guest core to one host core. {REPLAN}")
 
 
-@check("guest-threads-split", when=runs_on_kvm)
+@check("guest-threads-split", when=has_sets_on_kvm)
 def guest_threads_split(case: KvmCase) -> Iterator[Fault]:
     guest, landing = case.guest, case.landing
     if guest.threads == 1 or not guest.pins:
@@ -131,6 +131,7 @@ def guest_threads_split(case: KvmCase) -> Iterator[Fault]:
         message = f"has the threads of {count(len(split), 'core')} on different host cores: {example}"
         message += ", and so on" if split[1:] else ""
     else:
+        landing.ask_for_siblings()
         return
     yield case.fault(
         Severity.WARNING,
@@ -141,16 +142,17 @@ def guest_threads_split(case: KvmCase) -> Iterator[Fault]:
     )
 
 
-@check("host-threads-hidden", when=runs_on_kvm)
+@check("host-threads-hidden", when=has_sets_on_kvm)
 def host_threads_hidden(case: KvmCase) -> Iterator[Fault]:
     guest, landing = case.guest, case.landing
-    if guest.threads > 1 or case.is_proxmox or case.is_overridden("-smp") or len(landing.exclusive) < 2:
+    if guest.threads > 1 or case.is_proxmox or case.is_overridden("-smp") or len(landing.sets) < 2:
         return
     by_core = defaultdict(list)
-    for vcpu in landing.exclusive:
+    for vcpu in landing.exclusive if len(landing.exclusive) > 1 else ():
         by_core[landing.core_of(vcpu)].append(vcpu)
     sharing = [vcpus for vcpus in by_core.values() if vcpus[1:] and len(union(landing.sets[v] for v in vcpus)) > 1]
     if not sharing:
+        landing.ask_for_siblings()
         return
     threads = max(map(len, sharing))
     sockets = next((n for n in (guest.sockets, len(guest.cells), 1) if guest.max_vcpus % (n * threads) == 0), None)
@@ -173,7 +175,7 @@ def host_threads_hidden(case: KvmCase) -> Iterator[Fault]:
     )
 
 
-@check("helper-threads-on-vcpus", when=runs_on_kvm)
+@check("helper-threads-on-vcpus", when=has_sets_on_kvm)
 def helper_threads_on_vcpus(case: KvmCase) -> Iterator[Fault]:
     guest, landing = case.guest, case.landing
     claimed = landing.claimed
@@ -199,7 +201,7 @@ def helper_threads_on_vcpus(case: KvmCase) -> Iterator[Fault]:
     )
 
 
-@check("isolated-cpus-unbalanced", when=runs_on_kvm)
+@check("isolated-cpus-unbalanced", when=has_sets_on_kvm)
 def isolated_cpus_unbalanced(case: KvmCase) -> Iterator[Fault]:
     sets = case.landing.sets
     shared = [cpus for cpus, vcpus in Counter(sets.values()).items() if len(cpus) > 1 and vcpus > 1]
@@ -229,7 +231,7 @@ def _one_cpu_each(case: KvmCase, vcpus: list[int]) -> Fix:
     return case.fix(f"Pin each vCPU to one CPU. {'' if changes else REPLAN}".strip(), changes)
 
 
-@check("pins-straddle-l3", when=runs_on_kvm)
+@check("pins-straddle-l3", when=has_sets_on_kvm)
 def pins_straddle_l3(case: KvmCase) -> Iterator[Fault]:
     guest, landing = case.guest, case.landing
     if landing.straddles_l3:

@@ -18,6 +18,10 @@ from vmlint.model.vm import Vm
 
 MAX_BYTES = 16 * 2**20
 MAY_QUOTE = (".md", ".rst", ".py", ".html", ".sh", ".yaml", ".yml", ".adoc")  # such files are never the real thing
+_NO_OWN_HOST = (
+    "Some guests have no single Linux host in their folder or above, so faults between them are not checked: "
+    "give each host a folder with its guests."
+)
 
 
 def within_limit(source: Source) -> Source:
@@ -66,7 +70,12 @@ def link(estate: Estate) -> Estate:
         nearest = next((by_folder[folder] for folder in upwards if folder in by_folder), hosts)
         return replace(vm, host=nearest[0].name) if len(nearest) == 1 else vm
 
-    return replace(estate, vms=tuple(map(placed, estate.vms))) if hosts else estate
+    if not hosts:
+        return estate
+    vms = tuple(map(placed, estate.vms))
+    is_unclear = sum(isinstance(vm, KvmVm) and not (vm.host or vm.cluster) for vm in vms) > 1
+    notes = (_NO_OWN_HOST,) if is_unclear and _NO_OWN_HOST not in estate.notes else ()
+    return replace(estate, vms=vms, notes=(*estate.notes, *notes))
 
 
 def _folders(record: Record) -> list[Path]:

@@ -19,6 +19,7 @@ from vmlint.formats.xml import parse_xml, root_name
 from vmlint.model.errors import SourceError
 from vmlint.model.estate import Estate, Problem
 from vmlint.model.host import Host
+from vmlint.model.words import listing
 
 __all__ = ["link", "read_together", "recognises"]
 
@@ -26,6 +27,7 @@ MAX_LISTINGS = 32  # in one file
 MAX_LINES = 100_000
 _XML_MARKERS = {"capabilities": "<host>", "topology": "<object "}
 _SUREST_FIRST = ("capabilities", "lscpu-table", "hwloc", "numactl", "lscpu", "xen-cmdline", "cmdline")
+_SEEN_BY_LINUX = ("lscpu-table", "numactl", "hwloc")
 
 
 def recognises(source: Source) -> bool:
@@ -85,12 +87,9 @@ def read_together(sources: Sequence[Source]) -> Estate:
         else:
             folders[os.path.dirname(os.path.abspath(source.path))][name_from_path(source.path)] += parts
     for folder, by_name in folders.items():
-        # A file such as lscpu.txt has its folder's name. It belongs to the one other host there, if there is one.
-        nameless = name_from_path(os.path.join(folder, "lscpu"))
-        if len(by_name) == 2 and nameless in by_name and not _clash(p for parts in by_name.values() for p in parts):
-            parts = by_name.pop(nameless)
-            next(iter(by_name.values())).extend(parts)
-        for name, parts in by_name.items():
+        errors += _adopt(by_name, name_from_path(os.path.join(folder, "lscpu")))
+        for name, found in by_name.items():
+            parts = _of_the_host(found)
             if clash := _clash(parts):
                 errors.append(clash)
             else:
@@ -99,9 +98,37 @@ def read_together(sources: Sequence[Source]) -> Estate:
     return Estate(hosts=hosts, errors=tuple(errors))
 
 
+def _formats(parts: Iterable[Host]) -> set[str]:
+    return {part.origins[0].format for part in parts}
+
+
+def _adopt(by_name: dict[str, list[Host]], folder_name: str) -> list[Problem]:
+    """A file such as lscpu.txt has its folder's name. It belongs to the other host there that it completes."""
+    nameless = by_name.get(folder_name, [])
+    owners = [
+        parts
+        for parts in by_name.values()
+        if nameless and _formats(parts).isdisjoint(_formats(nameless)) and not _clash(_of_the_host(parts + nameless))
+    ]
+    if owners:
+        del by_name[folder_name]
+    if len(owners) > 1:
+        files = listing((parts[0].start().path for parts in owners), conjunction="or")
+        return [Problem(nameless[0].start().path, f"it may belong with {files}; give each host a folder")]
+    for parts in owners:
+        parts += nameless
+    return []
+
+
+def _of_the_host(parts: list[Host]) -> list[Host]:
+    """In Xen's dom0, Linux's own tools list dom0's vCPUs, which are not the host's CPUs."""
+    in_dom0 = any(part.hypervisor == "xen" and part.origins[0].format == "lscpu" for part in parts)
+    return [part for part in parts if not (in_dom0 and part.origins[0].format in _SEEN_BY_LINUX)]
+
+
 def _namesakes(name: str, by_folder: dict[str, list[Host]]) -> Iterator[Host]:
     """a/host.xml and b/host.xml are two hosts, so each takes its folder into its name. Unlike files may still join."""
-    formats = [form for parts in by_folder.values() for form in {part.origins[0].format for part in parts}]
+    formats = [form for parts in by_folder.values() for form in _formats(parts)]
     are_several = len(formats) > len(set(formats))
     shared = 0
     while len({Path(folder).parts[: shared + 1] for folder in by_folder}) == 1 < len(by_folder):
@@ -113,10 +140,10 @@ def _namesakes(name: str, by_folder: dict[str, list[Host]]) -> Iterator[Host]:
 
 def _clash(parts: Iterable[Host]) -> Problem | None:
     """Parts that list different CPUs are of different machines, or one of them is cut short."""
-    listing = {part.cpu_map.cpus: part for part in parts if part.cpu_map and part.cpu_map.cpus}
-    if len(listing) < 2:
+    lists = {part.cpu_map.cpus: part for part in parts if part.cpu_map and part.cpu_map.cpus}
+    if len(lists) < 2:
         return None
-    (cpus, first), (others, second), *_ = listing.items()
+    (cpus, first), (others, second), *_ = lists.items()
     message = f"it lists CPUs {others!s:.60}, but {first.start()} lists {cpus!s:.60}; give each host a folder"
     return Problem(second.start().path, message, second.start().line)
 

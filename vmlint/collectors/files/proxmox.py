@@ -17,7 +17,7 @@ _ONLY_A_VM = re.compile(r"^[ \t]*+(?:smbios1|vmgenid|scsihw|bootdisk|ostype:\s*(
 _SIZE = re.compile(r"^[ \t]*+(?:cores|sockets|memory):\s*(?:current=|[\"'])?\d", re.M)
 _CONTAINER = re.compile(r"^(?:rootfs|hostname|unprivileged|swap|lxc\.[\w.]+):", re.M)
 _KEPT = re.compile(
-    r"sockets|smp|cores|vcpus|memory|balloon|cpu|numa[0-7]?|affinity|hugepages|hotplug|kvm|bios|machine|amd-sev|allow-ksm"
+    r"sockets|smp|cores|vcpus|memory|balloon|cpu|numa[0-7]?|affinity|hugepages|hotplug|kvm|bios|machine|amd-sev"
 )
 _ENTRY = re.compile(r"([\w-]+)(\s*[:=]?)\s*(.*)")
 _DISK = re.compile(r"(?:scsi|virtio|sata|ide)\d+")

@@ -11,8 +11,12 @@ from vmlint.model.linux import ALL_NODES, CpuMap, Kernel
 from vmlint.model.origin import Origin
 from vmlint.model.values import IdSet, Table, parse_whole
 
-_XEN = re.compile(r"^\s*(?:xen_commandline\s*:|placeholder\b)|(?<!\S)dom0(?:[_-]\w+=|_vcpus_pin|=)")
-_LINUX = re.compile(r"(?<!\S)(?:BOOT_IMAGE|root|initrd|isolcpus|(?:default_)?hugepagesz|numa_balancing)=\S")
+# GRUB starts the lines of both Xen and dom0's Linux with `placeholder`; only Linux has a root.
+_XEN = re.compile(r"^\s*(?:xen_commandline\s*:|placeholder(?!\S)(?!.*\sroot=))|(?<!\S)dom0(?:[_-]\w+=|_vcpus_pin|=)")
+_LINUX = re.compile(
+    r"(?<!\S)(?:(?:BOOT_IMAGE|initrd|isolcpus|(?:default_)?hugepagesz|numa_balancing)=\S|root=(?:/dev/|[A-Z]+=))"
+)
+_RELATIVE_LIST = re.compile(r"\b(?:N|all)\b|:\d+/\d")  # the last CPU, all of them, or some of each group
 _SIZE = re.compile(r"(\d{1,12})([kmg]?)i?b?", re.I | re.ASCII)
 _ISOLATION_FLAGS = ("nohz", "domain", "managed_irq")
 _USUAL_PAGE_KIB = 2048
@@ -49,7 +53,9 @@ def read_line(line: str, path: str, at: int = 1) -> Host:
     for option in ("processor.max_cstate", "intel_idle.max_cstate"):
         if (deepest := parse_whole(options.get(option, ""))) is not None and facts.get("deep_c_states") is not False:
             keep("deep_c_states", option, deepest > 1)
-    if "isolcpus" in options:
+    if _RELATIVE_LIST.search(options.get("isolcpus", "")):
+        del facts["isolated"]
+    elif "isolcpus" in options:
         keep("isolated", "isolcpus", _isolated(options["isolcpus"], at))
     if "default_hugepagesz" in options:
         keep("default_page_kib", "default_hugepagesz", _kib(options["default_hugepagesz"], at))

@@ -83,7 +83,8 @@ class Guest(Struct, frozen=True, kw_only=True, eq=False):
     enabled: IdSet
     topology: Topology | None  # None makes each vCPU a socket
     memory_kib: int  # at boot, with memory devices
-    declared_kib: int | None = None  # what <memory> says; the cells overrule it
+    declared_kib: int | None = None  # what <memory> says
+    cells_kib: int | None = None  # what its cells and memory devices add up to, which overrules that on QEMU
     balloon: tuple[str, int] | None = None  # the key and the target in KiB
     hard_limit_kib: int | None = None
 

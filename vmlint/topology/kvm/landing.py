@@ -12,8 +12,11 @@ from vmlint.model.layout import Layout, Mapping
 from vmlint.model.values import IdSet
 from vmlint.model.words import count
 from vmlint.topology.kvm.guest import Binding, Cell, Guest, Page
-from vmlint.topology.kvm.machine import Machine, union
+from vmlint.topology.kvm.machine import NO_CPU_MAP, Machine, union
 from vmlint.topology.kvm.notation import named
+
+_USUAL_THREADS = 2
+_KEPT_TOGETHER = "The host's scheduler keeps unpinned vCPUs on the fewest nodes."
 
 
 class Shortfall(NamedTuple):
@@ -60,6 +63,11 @@ class Landing:
         with suppress(Unknown):
             return len(cpus) == 1 or len({self.machine.core_of.get(cpu, -1 - cpu) for cpu in cpus}) == 1
         return False
+
+    def ask_for_siblings(self) -> None:
+        """Raises Unknown if a set is small enough to be one core, and the host does not show whether it is."""
+        if any(1 < len(cpus) <= _USUAL_THREADS for cpus in self.sets.values()):
+            known(self.machine.map.cores, NO_CPU_MAP)
 
     @cached_property
     def is_exclusive(self) -> bool:
@@ -184,7 +192,7 @@ class Landing:
             mapping=mapping,
             confidence="documented" if self.is_confined else "inferred",
             reasons=(self._about_vcpus(), self._about_memory()),
-            assumptions=() if self.is_confined else ("The host's scheduler keeps unpinned vCPUs on the fewest nodes.",),
+            assumptions=() if self.is_confined else (_KEPT_TOGETHER, *self.machine.assumptions),
         )
 
     def _pieces(self, vcpus: frozenset[int]) -> list[int]:

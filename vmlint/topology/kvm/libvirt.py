@@ -85,8 +85,8 @@ class Domain(Reading):
         overall, by_cell = self._bindings(automatic)
         cells = self._cells(overall, by_cell, pages)
         plugged = sum(self.kib(f"{key}/target/size") or 0 for key, _ in self.each("devices/memory"))
-        in_cells = sum(cell.memory_kib for cell in cells)
-        memory = in_cells + plugged if in_cells and (self.kind != "xen" or not declared) else declared
+        in_cells = (total := sum(cell.memory_kib for cell in cells)) and total + plugged
+        memory = (declared or in_cells) if self.kind == "xen" else (in_cells or declared)
         if not (memory := memory or (self.vm.memory_mib or 0) * 1024) or memory > MAX_MIB * 1024:
             raise BadValue("memory", "the guest needs a size, in <memory> or in its cells")
         everything = IdSet(range(self.max_vcpus))
@@ -100,6 +100,7 @@ class Domain(Reading):
             topology=self._topology(),
             memory_kib=memory,
             declared_kib=declared,
+            cells_kib=in_cells or None,
             balloon=("currentMemory", current) if current and current < min(memory, declared or memory) else None,
             hard_limit_kib=limit if limit and limit < _NO_LIMIT else None,
             pins=pins,

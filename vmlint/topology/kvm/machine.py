@@ -56,6 +56,12 @@ class Machine:
         self.hardware = hardware
         self.map = hardware.stated.cpu_map or CpuMap()
         self.kernel = self.map.kernel or Kernel()
+        # Known by its counts alone, as from --host or an inventory; those left out are assumed as for any host.
+        self.is_described = bool(hardware.stated.sockets) and not (self.map.cpus or self.map.cores or self.map.nodes)
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return self.hardware.assumed("threads_per_core", "numa_nodes") if self.is_described else ()
 
     @cached_property
     def cpus(self) -> IdSet:
@@ -70,7 +76,7 @@ class Machine:
 
     @cached_property
     def threads_per_core(self) -> int:
-        stated = self.hardware.stated.threads_per_core
+        stated = self.hardware.threads_per_core if self.is_described else self.hardware.stated.threads_per_core
         return max(map(len, self.map.cores)) if self.map.cores else known(stated, NO_CPU_MAP)
 
     @cached_property
@@ -144,20 +150,28 @@ class Machine:
 
     @cached_property
     def node_count(self) -> int:
-        stated = self.hardware.stated.numa_nodes
-        return stated if stated and not self.map.nodes else len(self.memory_nodes)
+        """Of the nodes that have both CPUs and memory."""
+        if not self.map.nodes:
+            hardware = self.hardware
+            return hardware.nodes if self.is_described else known(hardware.reported_nodes, NO_NODES)
+        return len(self.full_nodes)
 
     @cached_property
     def nodes_per_socket(self) -> int:
         if sockets := self.hardware.stated.sockets:
             return max(self.node_count // sockets, 1)
-        nodes = self.memory_nodes
+        nodes = self.full_nodes
         return sum(not self.crosses_sockets({min(nodes), node}) for node in nodes) or 1
 
     @cached_property
     def memory_nodes(self) -> IdSet:
         """The nodes that are not known to lack memory."""
         return IdSet(node for node in self.nodes if _entry(self.map.node_memory_mib, node) != 0)
+
+    @cached_property
+    def full_nodes(self) -> IdSet:
+        """Those with CPUs as well as memory, unlike HBM or CXL memory."""
+        return IdSet(node for node in self.memory_nodes if self.nodes[node])
 
     def nodes_of(self, cpus: Iterable[int]) -> IdSet:
         node_of = self.node_of
@@ -167,13 +181,13 @@ class Machine:
         return union(self.nodes.get(node, IdSet()) for node in nodes)
 
     def crosses_sockets(self, nodes: Iterable[int]) -> bool:
-        """Where sockets are unknown, distances tell: within a socket they stay below 20."""
+        """Without a map of the sockets, distances tell (below 20 within one); or else only more than one holds."""
         nodes = list(nodes)
         if self.map.sockets:
             return len({self.socket_of.get(cpu) for cpu in self.cpus_of(nodes)}) > 1
         if self.map.distances:
             return any(self.distance(a, b) >= 20 for a in nodes for b in nodes)
-        return len(nodes) > 1
+        return len(nodes) > (self.nodes_per_socket if self.hardware.stated.sockets else 1)
 
     def distance(self, a: int, b: int) -> int:
         found = _entry(_entry(self.map.distances, a), b)
@@ -182,7 +196,8 @@ class Machine:
     @cached_property
     def default_page_kib(self) -> int | None:
         """Unless the command line says otherwise, x86 has 2 MiB, its smallest huge page."""
-        return self.kernel.default_page_kib or (2048 if 2048 in (self.map.page_sizes_kib or ()) else None)
+        has_usual = 2048 in (self.map.page_sizes_kib or ()) or "2048" in (self.kernel.boot_pages or ())
+        return self.kernel.default_page_kib or (2048 if has_usual else None)
 
     def offers_huge_pages(self, kib: int) -> bool:
         """False only if the host is known to have no such size above its base page."""

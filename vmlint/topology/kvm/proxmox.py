@@ -27,7 +27,7 @@ def semicolons(ids: IdSet) -> str:
 
 
 def _parse_list(text: str) -> IdSet:
-    if not all(re.fullmatch(r"\d{1,9}(-\d{1,9})?", item, re.ASCII) for item in set(text.split(","))):
+    if not all(re.fullmatch(r" *\d{1,9}(-\d{1,9})? *", item, re.ASCII) for item in set(text.rstrip(",").split(","))):
         raise ValueError("its items must be N or N-M")
     return parse_cpuset(text)
 
