@@ -103,3 +103,9 @@ def test_the_first_format_opens_and_its_history_is_bounded(audit, tmp_path):
         "2026-01-01",
         400,
     )
+
+
+def test_a_vm_that_is_gone_from_standard_input_is_resolved(tmp_path):
+    for vms in ([WIDE], []):
+        done = cli(tmp_path, "audit", "-", "--state", "state", "--format", "json", stdin=json.dumps(inventory(vms=vms)))
+    assert [gone["subject"]["name"] for gone in done.json["resolved"]] == ["vm1"]

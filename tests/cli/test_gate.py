@@ -4,8 +4,12 @@ import json
 
 import jsonschema
 import pytest
+from msgspec.structs import replace
 
-from tests.support import HOST_OPTION, ROOT, WIDE, WIDE_VMX, cli, inventory, write
+import vmlint
+from tests.support import HOST_OPTION, ROOT, WIDE, WIDE_VMX, cli, found, inventory, write
+from vmlint.collectors.context import on_context
+from vmlint.model.esxi import EsxiVm
 
 HOT_ADD = "hot-add-hides-vnuma"
 HOSTS = [{"cluster": "small", "datacenter": "east"}, {"cluster": "large", "cores_per_socket": 32, "datacenter": "west"}]
@@ -53,6 +57,27 @@ def test_a_finding_is_worse_at_ten_points(tmp_path, mhz, reported):
 def test_a_change_to_a_host_is_judged_by_what_it_does_to_its_vms(tmp_path):
     done = gate(tmp_path, [{**WIDE, "host": "esx2"}], [], hosts=[{"name": "esx2", "cores_per_socket": 12}])
     assert names(done) == [(HOT_ADD, "vm1")]
+
+
+@pytest.mark.parametrize(
+    ("removed", "rules"),
+    [(None, [HOT_ADD, "memory-overcommit"]), ("vm.other", [HOT_ADD]), ("vm.db", [])],
+    ids=["added", "in place of another", "replaced"],
+)
+def test_a_vm_that_the_change_destroys_is_no_load(tmp_path, removed, rules):
+    big = {"name": "db", "host": "esx1", "memory_gib": 400, **WIDE}
+    present = vmlint.load(write(tmp_path, "estate.json", inventory(vms=[{**big, "moid": "vm-1"}])))
+    change = vmlint.load(write(tmp_path, "change.json", inventory([], [{**big, "address": "vm.db"}])))
+    if removed:
+        change = replace(change, removed=(EsxiVm(name="db", moid="vm-1", address=removed),))
+    assert [rule for rule, _, _ in found(vmlint.check(on_context(change, present)))] == rules
+
+
+def test_an_empty_context_is_no_pass(tmp_path):
+    write(tmp_path, "db.vmx", WIDE_VMX)
+    (tmp_path / "estate").mkdir()
+    done = cli(tmp_path, "check", "db.vmx", "--context", "estate")
+    assert (done.returncode, done.stderr) == (3, "error: --context: it holds no VM and no host\n")
 
 
 def test_the_host_option_does_not_make_old_findings_new(tmp_path):

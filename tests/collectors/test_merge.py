@@ -13,7 +13,9 @@ def test_an_inventory_adds_to_a_vmx_without_its_defaults_overriding_it(load):
 
 def test_records_that_contradict_each_other_are_both_checked_under_two_fingerprints(load):
     files = {"a.vmx": WIDE_VMX + UUID, "b.vmx": WIDE_VMX.replace('"32768"', '"1024"') + UUID, "h.json": inventory()}
-    first, second = vmlint.check(load(files)).findings
+    report = vmlint.check(load(files))
+    first, second = report.findings
+    assert report.notes == ("Checked more than once, as records with one id differ in size, name or host: db.",)
     assert [finding.locations[0].path[-5:] for finding in (first, second)] == ["a.vmx", "b.vmx"]
     assert first.fingerprint != second.fingerprint
 
@@ -46,3 +48,21 @@ def test_one_definition_in_the_folders_of_two_hosts_is_two_guests(load):
     }
     estate = load({f"{host}/{name}": text for host in ("kvm1", "kvm2") for name, text in files.items()})
     assert [(vm.name, vm.host) for vm in estate.vms] == [("g", "kvm1"), ("g", "kvm2")]
+
+
+def test_namesakes_at_two_sites_are_two_vms_unless_they_share_a_cluster(load):
+    def sites(**vm):
+        return {f"{name}.json": inventory([{"name": name}], [{"name": "db", **vm}]) for name in ("east", "west")}
+
+    assert [vm.host for vm in load(sites()).vms] == ["east", "west"]
+    assert [vm.host for vm in load(sites(cluster="prod")).vms] == ["east"]
+
+
+def test_one_terraform_address_in_two_configurations_is_two_vms(load):
+    files = {f"{name}.json": inventory([], [{"name": name, "address": "vm.main"}]) for name in ("prod", "test")}
+    assert [vm.name for vm in load(files).vms] == ["prod", "test"]
+
+
+def test_an_object_id_without_a_vcenter_yields_to_the_terraform_address(load):
+    vms = [{"moid": "vm-1", "address": "vm.a"}, {"moid": "vm-2", "address": "vm.b", "vcenter": "vc"}, {"moid": "vm-3"}]
+    assert [vm.identity for vm in load({"e.json": inventory(vms=vms)}).vms] == ["vm.a", "vc/vm-2", "vm-3"]

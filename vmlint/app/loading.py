@@ -1,5 +1,6 @@
 """From sources to the estate that is judged: read, merge, add the context, fill the gaps, narrow."""
 
+import re
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
 
@@ -12,6 +13,7 @@ from vmlint.collectors.merge import merge_groups, merge_vms, overlay
 from vmlint.collectors.merge_hosts import merge_hosts
 from vmlint.collectors.paths import PathReader
 from vmlint.engine.selection import narrowed, pruned, selects
+from vmlint.formats.source import STANDARD_INPUT
 from vmlint.model.config import Config, ConfiguredSource
 from vmlint.model.errors import UsageError
 from vmlint.model.estate import Estate, Problem, joined
@@ -51,6 +53,8 @@ def _gather(request: Request) -> Estate:
     described = describe_host(request.host) if request.host and "=" in request.host else None
     if not (request.sources or request.context or described):
         raise UsageError("name a file or a folder to read, or list `sources` in vmlint.yaml")
+    if any(re.match(r"https?://", source.path or "", re.IGNORECASE) for source in request.sources):
+        raise UsageError("a URL is no file: give it as --vcenter URL or --redfish URL")
     try:
         b"a ".decode(request.encoding or "ascii", errors="ignore")
     except (LookupError, UnicodeError):
@@ -84,15 +88,19 @@ def _read(sources: Sequence[ConfiguredSource], request: Request) -> Estate:
         from vmlint.collectors import local
 
         parts.append(local.collect())
-    estate = merge_hosts(joined(parts))
+    estate = merge_vms(merge_hosts(joined(parts)))
     estate = replace(
         estate,
-        vms=merge_vms(estate.vms),
         clusters=merge_groups(estate.clusters),
         pools=merge_groups(estate.pools),
-        roots=tuple(filter(None, (source.path or source.url for source in sources))),
+        roots=tuple(filter(None, map(_root, sources))),
     )
     return reader.link(estate)
+
+
+def _root(source: ConfiguredSource) -> str | None:
+    """As the locations within it begin."""
+    return "<stdin>" if source.path == STANDARD_INPUT else source.path or source.url
 
 
 def _aged(estate: Estate, max_age: timedelta | None) -> Estate:
@@ -100,10 +108,9 @@ def _aged(estate: Estate, max_age: timedelta | None) -> Estate:
         return estate
     if estate.collected_at is None:
         return replace(estate, notes=(*estate.notes, "--max-age had no effect: no source is a dated snapshot."))
-    if (age := datetime.now(UTC) - estate.collected_at) <= max_age:
+    if datetime.now(UTC) - estate.collected_at <= max_age:
         return estate
-    hours = age / timedelta(hours=1)
-    message = f"a snapshot is too old: it was collected on {estate.collected_at:%Y-%m-%d}, {hours:,.0f} hours ago"
+    message = f"a snapshot is too old: it was collected on {estate.collected_at:%Y-%m-%d at %H:%M %Z}"
     return replace(estate, errors=(*estate.errors, Problem("--max-age", message)))
 
 

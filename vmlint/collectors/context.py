@@ -1,13 +1,13 @@
 """A change, such as a Terraform plan, laid over the present state of the estate."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from vmlint.collectors.merge import contradict, identity_keys, overlay
-from vmlint.model.estate import Estate, joined
+from vmlint.model.estate import Estate, Problem, joined
 from vmlint.model.esxi import EsxiVm
 from vmlint.model.host import same_host_name, short_name
 from vmlint.model.record import Record
@@ -27,10 +27,15 @@ def on_context(change: Estate, context: Estate) -> Estate:
     for section in ("clusters", "hosts", "pools"):
         before[section], after[section] = _apply(getattr(change, section), getattr(context, section), overlay)
     fleet = Fleet(Estate(**after))
-    before["vms"], after["vms"] = _apply(change.vms, context.vms, lambda new, old: _updated(new, old, fleet))
+    gone, staying = _take_out(change, context.vms)
+    kept, after["vms"] = _apply(change.vms, staying, lambda new, old: _updated(new, old, fleet))
+    before["vms"] = (*kept, *gone)
+    both = joined([change, context])
     return replace(
-        joined([change, context]),
+        both,
         **after,
+        errors=(*both.errors, Problem("--context", "it holds no VM and no host")) if context.is_empty else both.errors,
+        notes=tuple(note for note in both.notes if "--context" not in note),  # that advice has been taken
         may_be_empty=change.may_be_empty,
         scope=change.scope,
         roots=change.roots,
@@ -38,28 +43,48 @@ def on_context(change: Estate, context: Estate) -> Estate:
     )
 
 
+def _take_out(change: Estate, present: Sequence[Vm]) -> tuple[list[Vm], list[Vm]]:
+    """The VMs that the change destroys, and the others. What a replacement inherits is not new."""
+    successors = {vm.address: vm for vm in change.vms if vm.address}
+    gone = {
+        at: _named_like(successors.get(vm.address or "", present[at]), present[at])
+        for vm, at in _pairs(change.removed, present)
+        if at is not None
+    }
+    return list(gone.values()), [vm for at, vm in enumerate(present) if at not in gone]
+
+
 def _apply(
     changed: Sequence[R], present: Sequence[R], update: Callable[[R, R], R]
 ) -> tuple[tuple[R, ...], tuple[R, ...]]:
-    """The records before and after. One that is renamed is so in both, to keep its fingerprints."""
-    holders: dict[Hashable, list[int]] = defaultdict(list)
-    for index, record in enumerate(present):
-        for key in _keys(record):
-            holders[key].append(index)
+    """The records before and after."""
     before, after = list(present), [replace(record, background=True) for record in present]
-    for record in changed:
-        matches = (
-            [i for i in holders[key] if after[i].background and _same(record, present[i])] for key in _keys(record)
-        )
-        at = next((found[0] for found in matches if len(found) == 1), None)
+    for record, at in _pairs(changed, present):
         if at is None:
             after.append(record)
-            continue
-        after[at] = update(record, present[at])
-        before[at] = replace(
-            present[at], **{name: getattr(after[at], name) for name in _NAMING if hasattr(record, name)}
-        )
+        else:
+            after[at] = update(record, present[at])
+            before[at] = _named_like(after[at], present[at])
     return tuple(before), tuple(after)
+
+
+def _named_like(new: R, old: R) -> R:
+    """A record that is renamed is so before the change as well, to keep its fingerprints."""
+    return replace(old, **{name: getattr(new, name) for name in _NAMING if hasattr(new, name)})
+
+
+def _pairs(changed: Sequence[R], present: Sequence[R]) -> Iterator[tuple[R, int | None]]:
+    """Each changed record, with the position of its present state if it has one."""
+    holders: dict[Hashable, list[int]] = defaultdict(list)
+    for index, record in enumerate(present if changed else ()):
+        for key in _keys(record):
+            holders[key].append(index)
+    taken: set[int | None] = set()
+    for record in changed:
+        matches = ([i for i in holders[key] if i not in taken and _same(record, present[i])] for key in _keys(record))
+        at = next((found[0] for found in matches if len(found) == 1), None)
+        taken.add(at)
+        yield record, at
 
 
 def _keys(record: Record) -> list[Hashable]:
@@ -75,7 +100,7 @@ def _same(new: Record, old: Record) -> bool:
         return False
     if new.moid and new.moid == old.moid:
         return True
-    is_created = isinstance(new, Vm) and new.address and not new.moid and old.moid  # a namesake, or its replacement
+    is_created = isinstance(new, Vm) and new.address and not new.moid and old.moid  # so only a namesake
     return not is_created and (new.kind != "host" or same_host_name(new.name, old.name))
 
 

@@ -8,9 +8,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vmlint.formats.decoding import fact_types
+from vmlint.model.estate import Estate
+from vmlint.model.host import same_host_name
 from vmlint.model.record import Record
 from vmlint.model.settings import disagree
 from vmlint.model.vm import Vm
+from vmlint.model.words import listing
 
 R = TypeVar("R", bound=Record)
 
@@ -73,11 +76,11 @@ def merge(records: Sequence[R], keys: Callable[[R], Iterable[Hashable]], same: C
             merged[at : at + 1] = [overlay(merged[at], record) if at < len(merged) else record]
             for key in own_keys:
                 holders[key] += [at] * (at not in holders[key])
-    return tuple(_numbered(merged))
+    return tuple(numbered(merged))
 
 
-def _numbered(records: Iterable[R]) -> Iterator[R]:
-    """Two VMs that claim one identity, such as a copied VMX and its original, are both checked."""
+def numbered(records: Iterable[R]) -> Iterator[R]:
+    """Two records that claim one identity, such as a copied VMX and its original, are both checked."""
     seen: Counter[str] = Counter()
     for record in records:
         identity = record.identity
@@ -106,11 +109,21 @@ def _same_vm(a: Vm, b: Vm) -> bool:
         return False  # a definition belongs to its host, and another host may have a copy
     if (a.id and a.id == b.id) or (a.moid and a.moid == b.moid):
         return not (one_format and a.name != b.name)
-    return not contradict(a, b, ("cluster",)) and not (one_format and a.origins[0].format == "vmx")
+    if contradict(a, b, ("name", "cluster")):  # two Terraform configurations may use one address
+        return False
+    return not (one_format and (a.origins[0].format == "vmx" or _are_far_apart(a, b)))
 
 
-def merge_vms(vms: Sequence[Vm]) -> tuple[Vm, ...]:
-    return merge(vms, identity_keys, _same_vm)
+def _are_far_apart(a: Vm, b: Vm) -> bool:
+    """On two hosts, with no cluster between which it could have moved."""
+    return bool(a.host and b.host and not same_host_name(a.host, b.host) and not (a.cluster and b.cluster))
+
+
+def merge_vms(estate: Estate) -> Estate:
+    vms = merge(estate.vms, identity_keys, _same_vm)
+    twins = listing(dict.fromkeys(vm.name for vm in vms if vm.twin and (vm.id or vm.moid)))
+    note = f"Checked more than once, as records with one id differ in size, name or host: {twins}."
+    return replace(estate, vms=vms, notes=(*estate.notes, note) if twins else estate.notes)
 
 
 def merge_groups(groups: Sequence[R]) -> tuple[R, ...]:

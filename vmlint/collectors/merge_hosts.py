@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from vmlint.collectors.merge import may_be_one, merge, overlay
+from vmlint.collectors.merge import may_be_one, numbered, overlay
 from vmlint.model.estate import Estate, Problem
 from vmlint.model.host import Host, same_host_name, short_name
 from vmlint.model.origin import Location, Origin
@@ -246,7 +246,7 @@ def merge_hosts(estate: Estate) -> Estate:
         hosts = tuple(map(_merged, sorted(joiner.machines, key=lambda machine: min(c.position for c in machine))))
     return replace(
         estate,
-        hosts=merge(hosts, lambda host: (), lambda a, b: False),  # numbers the hosts that share an identity
+        hosts=tuple(numbered(hosts)),
         errors=(*estate.errors, *joiner.errors),
         notes=(*estate.notes, *joiner.notes, *_note_unjoined(hosts)),
     )

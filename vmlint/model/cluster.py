@@ -13,7 +13,7 @@ class Cluster(Record, frozen=True, kw_only=True):
 
     @property
     def local_identity(self) -> str:
-        return f"{self.datacenter}/{self.name}" if self.datacenter else self.name
+        return self.moid or "/".join(filter(None, (self.datacenter, self.name)))
 
 
 class Pool(Record, frozen=True, kw_only=True):
@@ -29,4 +29,4 @@ class Pool(Record, frozen=True, kw_only=True):
 
     @property
     def local_identity(self) -> str:
-        return "/".join(filter(None, (self.cluster or self.host, self.parent, self.name)))
+        return self.moid or "/".join(filter(None, (self.cluster or self.host, self.parent, self.name)))

@@ -30,6 +30,7 @@ class Estate(Struct, frozen=True, kw_only=True):
     hosts: tuple[Host, ...] = ()
     clusters: tuple[Cluster, ...] = ()
     pools: tuple[Pool, ...] = ()
+    removed: tuple[Vm, ...] = ()  # which a plan destroys, or replaces with the VM of the same address
     errors: tuple[Problem, ...] = ()
     notes: tuple[str, ...] = ()  # said once in the report: what a source cannot show, or what was assumed of it
     skipped: tuple[str, ...] = ()  # files in folders that are of no known format
@@ -62,6 +63,7 @@ def joined(estates: Iterable[Estate]) -> Estate:
         hosts=tuple(chain.from_iterable(part.hosts for part in parts)),
         clusters=tuple(chain.from_iterable(part.clusters for part in parts)),
         pools=tuple(chain.from_iterable(part.pools for part in parts)),
+        removed=tuple(chain.from_iterable(part.removed for part in parts)),
         errors=tuple(chain.from_iterable(part.errors for part in parts)),
         notes=tuple(dict.fromkeys(chain.from_iterable(part.notes for part in parts))),
         skipped=tuple(chain.from_iterable(part.skipped for part in parts)),

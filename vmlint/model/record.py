@@ -6,9 +6,8 @@ from msgspec import Struct
 
 from vmlint.model.origin import Location, Origin
 
-BOOKKEEPING = frozenset(
-    {"origins", "defaults", "twin", "background"}
-)  # the fields that are no facts, and are never stored
+# The fields that are no facts, and are never stored.
+BOOKKEEPING = frozenset({"origins", "defaults", "twin", "background"})
 
 
 class Record(Struct, frozen=True, kw_only=True):
@@ -29,12 +28,13 @@ class Record(Struct, frozen=True, kw_only=True):
 
     @property
     def identity(self) -> str:
-        identity = self.id or "/".join(filter(None, (self.vcenter, self.moid or self.local_identity)))
+        identity = self.id or "/".join(filter(None, (self.vcenter, self.local_identity)))
         return f"{identity}#{self.twin + 1}" if self.twin else identity
 
     @property
     def local_identity(self) -> str:
-        return self.name
+        """Within its vCenter."""
+        return self.moid or self.name
 
     def locate(self, field: str) -> Location | None:
         return next(filter(None, (origin.locate(field) for origin in self.origins)), None)

@@ -37,7 +37,8 @@ class Vm(Record, frozen=True, kw_only=True):
 
     @property
     def local_identity(self) -> str:
-        return self.address or self.name
+        """A plan learns the object id only after the apply, so without a vCenter the address is the steadier."""
+        return (self.vcenter and self.moid) or self.address or self.moid or self.name
 
     @property
     def is_running(self) -> bool:
