@@ -60,3 +60,8 @@ def test_a_name_stays_text(check, form):
     )
     assert "[b]a\\x1b[2J\\n::error::" in text
     assert not any(line.lstrip().startswith("::s") for line in text.splitlines())
+
+
+def test_what_is_unavailable_is_said_once_and_counted(check):
+    text = render("text", check(vms=[{"unavailable": "orphaned"}]), Display())
+    assert text == "note: Not checked, as orphaned: vm1.\nRead 1 VM and 1 host: no findings; 1 VM not checked.\n"

@@ -5,11 +5,11 @@ from collections import Counter
 from msgspec.structs import replace
 
 from vmlint.engine.policy import Policy
-from vmlint.engine.run import ALL_RULES, Run
+from vmlint.engine.run import Run
 from vmlint.model.errors import Unknown, UsageError, VmlintError
 from vmlint.model.estate import Estate, Problem
 from vmlint.model.layout import Layout
-from vmlint.model.report import NotChecked
+from vmlint.model.report import ALL_RULES, NotChecked
 from vmlint.model.words import count
 from vmlint.reporters.scene import Placed, Scene, Scenes
 

@@ -17,7 +17,10 @@ from vmlint.model.scope import Scope
 
 def read_live(sources: Sequence[ConfiguredSource], scope: Scope, tags: bool) -> Iterator[Estate]:
     typed: dict[str, str] = {}
-    endpoints = [(source, _endpoint(source, typed)) for source in sources]
+    distinct: dict[tuple[bool, str], ConfiguredSource] = {}
+    for source in sources:  # read twice, each host would have a namesake, and no VM could tell which is its own
+        distinct.setdefault(source.server, source)
+    endpoints = [(source, _endpoint(source, typed)) for source in distinct.values()]
     for source, endpoint in endpoints:
         if source.vcenter:
             yield _excused(vcenter.collect(endpoint, scope, tags=tags), source)
@@ -62,7 +65,10 @@ def _endpoint(source: ConfiguredSource, typed: dict[str, str]) -> Endpoint:
 
 
 def _ask(part: str, origin: str) -> str:
-    if part == "PASSWORD":
-        return getpass.getpass(f"Password for {origin}: ")
-    print(f"User for {origin}: ", end="", file=sys.stderr, flush=True)
-    return input()
+    try:
+        if part == "PASSWORD":
+            return getpass.getpass(f"Password for {origin}: ")
+        print(f"User for {origin}: ", end="", file=sys.stderr, flush=True)
+        return input()
+    except EOFError:
+        raise UsageError(f"{origin}: no {part.lower()} was given") from None

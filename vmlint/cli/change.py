@@ -6,16 +6,15 @@ from functools import partial
 from typing import Annotated
 
 from msgspec.structs import replace
-from typer import Option
 
-from vmlint.cli.options import Group, Inputs
+from vmlint.cli.options import Group, Inputs, option
 from vmlint.engine.policy import Policy
 from vmlint.model.errors import UsageError
 from vmlint.model.estate import Estate
 from vmlint.planning import scenarios
 from vmlint.planning.overrides import Overrides
 
-_Change = partial(Option, rich_help_panel="The change", show_default=False)
+_Change = partial(option, panel="The change")
 Imagine = Callable[[Estate, Policy], scenarios.Scenario]
 
 

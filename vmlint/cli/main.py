@@ -4,7 +4,6 @@ import gc
 import signal
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -30,6 +29,8 @@ def _root(
 ) -> None:
     """Predict how ESXi or KVM will lay each VM out on its host's NUMA nodes, and say what to change.
 
+    Start with `vmlint check FILE`, on a .vmx file, an RVTools workbook or a folder.
+
     Exit codes: 0 clean, 1 findings, 2 wrong usage, 3 incomplete.
     """
 
@@ -41,8 +42,7 @@ def build(arguments: list[str]) -> typer.Typer:
     )
     app.callback()(_root)
     for name in arguments[:1] if arguments[:1] and arguments[0] in COMMANDS else COMMANDS:
-        if find_spec(module := f"vmlint.cli.commands.{name.replace('-', '_')}"):
-            app.command(name)(spread(import_module(module).run))
+        app.command(name)(spread(import_module(f"vmlint.cli.commands.{name.replace('-', '_')}").run))
     return app
 
 

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import timedelta
 from typing import Annotated, Any, cast, get_args
 
@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 from typer import Argument, Option
 
 from vmlint.app import checking, loading
-from vmlint.engine import configuration
+from vmlint.engine import catalogue, configuration
 from vmlint.engine.policy import Policy
 from vmlint.model.config import Config, ConfiguredSource
 from vmlint.model.errors import UsageError
@@ -21,6 +21,9 @@ from vmlint.model.scope import Scope
 from vmlint.model.vm import Workload
 from vmlint.model.words import suggestion
 from vmlint.reporters import FORMATS
+
+_PANELS = ("The change", "Sources", "Rules", "Scope", "Live sources")  # after the command's own options
+_LEVELS = ("error", "warning", "info", "never")
 
 
 class Group(Struct, frozen=True):
@@ -41,6 +44,8 @@ def spread(command: Callable[..., None]) -> Callable[..., None]:
         else:
             parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
 
+    parameters.sort(key=_place_in_help)
+
     @functools.wraps(command)
     def gather(**given: Any) -> None:
         built = {name: group(**{f: given.pop(f) for f in group.__struct_fields__}) for name, group in groups.items()}
@@ -51,64 +56,95 @@ def spread(command: Callable[..., None]) -> Callable[..., None]:
     return gather
 
 
+def _place_in_help(parameter: inspect.Parameter) -> tuple[int, bool]:
+    panel = get_args(parameter.annotation)[1].rich_help_panel
+    return _PANELS.index(panel) if panel in _PANELS else -1, parameter.name == "debug"
+
+
 def choose(option: str, word: str, choices: Collection[str]) -> str:
     if word.lower() not in choices:
         raise UsageError(f"{option}: {word} is not known: {suggestion(word, choices)}")
     return word.lower()
 
 
-def _option(*names: str, help: str, metavar: str | None = None, panel: str | None = None) -> Any:
-    return Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
+def option(
+    *names: str,
+    help: str,
+    metavar: str | None = None,
+    panel: str | None = None,
+    choices: Iterable[str] | Callable[[], Iterable[str]] = (),
+) -> Any:
+    """The shell completes the `choices`; `choose` checks them."""
+
+    def complete() -> list[str]:
+        return list(choices() if callable(choices) else choices)
+
+    return Option(
+        *names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False,
+        autocompletion=complete if choices else None,
+    )  # fmt: skip
 
 
-_source = functools.partial(_option, panel="Sources")
-_live = functools.partial(_option, panel="Live sources")
-_scope = functools.partial(_option, panel="Scope", metavar="GLOB")
-_rule = functools.partial(_option, panel="Rules")
+def _rules_and_topics() -> list[str]:
+    return sorted({*catalogue.topics(), *catalogue.topics().values()})
 
-Format = Annotated[str, Option("--format", metavar="F", help="text or json.")]
-Outputs = Annotated[
-    list[str] | None,
-    _option("-o", "--output", metavar="[F=]FILE", help="Also write this file, in the format of its extension or F."),
+
+_source = functools.partial(option, panel="Sources")
+_live = functools.partial(option, panel="Live sources")
+_scope = functools.partial(option, panel="Scope", metavar="GLOB")
+rule_option = functools.partial(option, panel="Rules")
+
+Many = list[str] | None  # a repeatable option
+Format = Annotated[str, option("--format", metavar="F", help="text (the default) or json.", choices=("text", "json"))]
+ReportFormat = Annotated[
+    str,
+    option("--format", metavar="F", help=f"text (the default), {', '.join(list(FORMATS)[1:])}.", choices=FORMATS),
 ]
-ReportFormat = Annotated[str, Option("--format", metavar="F", help=f"{', '.join(FORMATS)}.")]
-Verbose = Annotated[bool, _option("--verbose", "-v", help="Show every finding in full, infos and known ones too.")]
-Strict = Annotated[bool, _option("--strict", help="A VM whose layout cannot be predicted makes the run incomplete.")]
+Outputs = Annotated[
+    Many,
+    option("-o", "--output", metavar="[F=]FILE", help="Also write this file, in the format of its extension or F."),
+]
+Verbose = Annotated[bool, option("--verbose", "-v", help="Show every finding with its fix, infos and known ones too.")]
+Strict = Annotated[
+    bool, rule_option("--strict", help="A VM whose layout cannot be predicted makes the run incomplete.")
+]
+Select = Annotated[
+    Many, rule_option("--select", metavar="R", help="Only these rules or topics.", choices=_rules_and_topics)
+]
+Ignore = Annotated[
+    Many, rule_option("--ignore", metavar="R", help="Leave out these rules or topics.", choices=_rules_and_topics)
+]
 
 
 class Inputs(Group, frozen=True, dict=True):
     sources: Annotated[
-        list[str] | None, Argument(help="Files and folders; - is standard input.", show_default=False)
+        Many,
+        Argument(
+            help="Files and folders in any mix: VMX, RVTools, Terraform plans, libvirt XML, BIOS exports, inventories "
+            "and more. - is standard input. By default, the sources in vmlint.yaml.",
+            show_default=False,
+        ),
     ] = None
-    vcenter: Annotated[
-        list[str] | None, _live("--vcenter", metavar="URL", help="A vCenter, or a standalone ESXi host.")
-    ] = None
-    redfish: Annotated[
-        list[str] | None, _live("--redfish", metavar="URL", help="A BMC, for a host's BIOS settings.")
-    ] = None
-    local: Annotated[bool, _live("--local", help="This Linux machine, with its libvirt and Proxmox guests.")] = False
-    ca_file: Annotated[str | None, _live("--ca-file", metavar="FILE", help="Trust this authority's certificates.")] = (
-        None
-    )
-    thumbprint: Annotated[str | None, _live("--thumbprint", metavar="SHA256", help="Trust only this certificate.")] = (
-        None
-    )
-    insecure: Annotated[bool, _live("--insecure", help="Do not verify certificates.")] = False
     host: Annotated[
         str | None,
         _source(
             "--host",
             metavar="X",
             help="Where VMs without a host will run: a host or cluster in the sources, or a description such as "
-            "sockets=2, cores_per_socket=18, memory_gib=1024, version=7.0U3.",
+            "sockets=2,cores_per_socket=18,memory_gib=1024",
         ),
     ] = None
     workload: Annotated[
-        str | None, _source("--workload", metavar="W", help=f"For VMs that have none: {', '.join(get_args(Workload))}.")
+        str | None,
+        _source(
+            "--workload",
+            metavar="W",
+            help=f"For VMs that have none: {', '.join(get_args(Workload))}.",
+            choices=get_args(Workload),
+        ),
     ] = None
-    vm: Annotated[list[str] | None, _scope("--vm", help="Only VMs with such a name.")] = None
     context: Annotated[
-        list[str] | None,
+        Many,
         _source(
             "--context",
             metavar="SOURCE",
@@ -122,14 +158,35 @@ class Inputs(Group, frozen=True, dict=True):
     config: Annotated[
         str | None, _source("--config", metavar="FILE", help="By default the nearest vmlint.yaml, from here upwards.")
     ] = None
-    only_host: Annotated[list[str] | None, _scope("--only-host", help="Only such hosts, and their VMs.")] = None
-    cluster: Annotated[list[str] | None, _scope("--cluster", help="Only such clusters.")] = None
-    folder: Annotated[list[str] | None, _scope("--folder", help="Only VMs in or below such a vCenter folder.")] = None
-    datacenter: Annotated[list[str] | None, _scope("--datacenter", help="Only such datacenters.")] = None
     encoding: Annotated[
         str | None, _source("--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252.")
     ] = None
-    debug: Annotated[bool, _option("--debug", help="Show the traceback of a crash.")] = False
+    vm: Annotated[Many, _scope("--vm", help="Only VMs with such a name.")] = None
+    only_host: Annotated[Many, _scope("--only-host", help="Only such hosts, and their VMs.")] = None
+    cluster: Annotated[Many, _scope("--cluster", help="Only such clusters.")] = None
+    folder: Annotated[Many, _scope("--folder", help="Only VMs in or below such a vCenter folder.")] = None
+    datacenter: Annotated[Many, _scope("--datacenter", help="Only such datacenters.")] = None
+    vcenter: Annotated[
+        Many,
+        _live(
+            "--vcenter",
+            metavar="URL",
+            help="A vCenter or a standalone ESXi host. Login: VMLINT_VCENTER_USER and VMLINT_VCENTER_PASSWORD.",
+        ),
+    ] = None
+    redfish: Annotated[
+        Many,
+        _live(
+            "--redfish",
+            metavar="URL",
+            help="A BMC, for a host's BIOS settings. Login: VMLINT_REDFISH_USER and VMLINT_REDFISH_PASSWORD.",
+        ),
+    ] = None
+    local: Annotated[bool, _live("--local", help="This Linux machine, with its libvirt and Proxmox guests.")] = False
+    ca_file: Annotated[str | None, _live("--ca-file", metavar="FILE", help="Trust this authority.")] = None
+    thumbprint: Annotated[str | None, _live("--thumbprint", metavar="SHA256", help="Trust this certificate.")] = None
+    insecure: Annotated[bool, _live("--insecure", help="Do not verify certificates.")] = False
+    debug: Annotated[bool, option("--debug", help="Show the traceback of a crash.")] = False
 
     @functools.cached_property
     def configuration(self) -> Config:
@@ -177,8 +234,7 @@ class Inputs(Group, frozen=True, dict=True):
         """A URL takes its login and certificate from its entry in the configuration, and else from the options."""
         if not source.url:
             return source
-        bare = source.url.rstrip("/")
-        source = next((entry for entry in self.configuration.sources if (entry.url or "").rstrip("/") == bare), source)
+        source = next((entry for entry in self.configuration.sources if entry.server == source.server), source)
         if source.ca_file or source.thumbprint or source.insecure:
             return source
         return structs.replace(source, ca_file=self.ca_file, thumbprint=self.thumbprint, insecure=self.insecure)
@@ -191,13 +247,16 @@ def _duration(text: str) -> timedelta:
 
 
 class Rules(Group, frozen=True):
-    select: Annotated[list[str] | None, _rule("--select", metavar="R", help="Report only these rules or topics.")] = (
-        None
-    )
-    ignore: Annotated[list[str] | None, _rule("--ignore", metavar="R", help="Leave out these rules or topics.")] = None
+    select: Select = None
+    ignore: Ignore = None
     fail_on: Annotated[
         str,
-        _rule("--fail-on", metavar="S", help="Exit 1 from this level: error, warning (the default), info or never."),
+        rule_option(
+            "--fail-on",
+            metavar="S",
+            help="Exit 1 from this level: error, warning (the default), info or never.",
+            choices=_LEVELS,
+        ),
     ] = "warning"
     strict: Strict = False
 
@@ -207,5 +266,5 @@ class Rules(Group, frozen=True):
 
     @property
     def threshold(self) -> Severity | None:
-        level = choose("--fail-on", self.fail_on, ("error", "warning", "info", "never"))
+        level = choose("--fail-on", self.fail_on, _LEVELS)
         return None if level == "never" else Severity[level.upper()]

@@ -52,6 +52,12 @@ def complain(message: str, level: str = "error") -> None:
     print(f"{level}: {plain(message)}", file=sys.stderr)
 
 
+def remark(notes: Iterable[str]) -> None:
+    """For output that has no place for them."""
+    for note in notes:
+        complain(note, "note")
+
+
 def finish(problems: Sequence[Problem], failed: bool = False) -> NoReturn:
     for problem in problems:
         complain(str(problem))
@@ -73,6 +79,8 @@ class Destinations:
                 raise UsageError(f"-o: {path} is one of the inputs, and would be overwritten")
 
     def report(self, report: Report, verbose: bool) -> list[Problem]:
+        if self._form in reporters.WITHOUT_NOTES:
+            remark(report.notes)
         return self.deliver(lambda form, display: reporters.render(form, report, display), verbose)
 
     def deliver(self, render: Callable[[str, Display], str], verbose: bool = False) -> list[Problem]:
@@ -80,7 +88,9 @@ class Destinations:
         for path, form in self.files.items():
             try:
                 Path(path).parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(Path(path), render(form, Display(verbose=verbose)).encode(errors="backslashreplace"))
+                write_atomically(
+                    Path(path), render(form, Display(verbose=verbose, is_file=True)).encode(errors="backslashreplace")
+                )
             except OSError as error:
                 problems.append(Problem(path, f"cannot be written: {error.strerror or error}"))
         if self._form:

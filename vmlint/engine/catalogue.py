@@ -11,6 +11,8 @@ from vmlint.model.errors import UsageError
 from vmlint.model.rule import Rule
 from vmlint.model.words import suggestion
 
+_WHERE_TO_LOOK = "`vmlint rules` lists them"
+
 
 @cache
 def topics() -> dict[str, str]:
@@ -24,12 +26,16 @@ def params_of(rule: str) -> dict[str, int | float]:
     return {name: value for check in all_checks() if check.rule == rule for name, value in check.params.items()}
 
 
+def no_such_rule(word: str) -> str:
+    return f"no rule is called {word}: {suggestion(word, topics(), _WHERE_TO_LOOK)}"
+
+
 @cache
 def page(rule: str) -> Rule:
     from ruamel.yaml import YAML
 
     if rule not in topics():
-        raise UsageError(f"no rule is called {rule}: {suggestion(rule, topics())}")
+        raise UsageError(no_such_rule(rule))
     text = files("vmlint.rules").joinpath(topics()[rule], f"{rule}.yaml").read_text("utf-8")
     data = YAML(typ="safe", pure=True).load(text)
     return msgspec.convert({**data, "id": rule, "topic": topics()[rule], "params": params_of(rule)}, Rule)
@@ -41,6 +47,7 @@ def expand(words: Iterable[str]) -> set[str]:
     for word in ",".join(words).lower().replace(",", " ").split():
         meant = {rule for rule, topic in topics().items() if word in (rule, topic)}
         if not meant:
-            raise UsageError(f"no rule or topic is called {word}: {suggestion(word, [*topics(), *topics().values()])}")
+            advice = suggestion(word, [*topics(), *topics().values()], _WHERE_TO_LOOK)
+            raise UsageError(f"no rule or topic is called {word}: {advice}")
         rules |= meant
     return rules

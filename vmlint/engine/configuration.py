@@ -50,10 +50,10 @@ def _config(document: Document, path: str) -> Config:
     check_version(document.data, VERSION, "the configuration")
     rest = {key: value for key, value in document.data.items() if key not in ("hosts", "$schema")}
     file = ConfigFile(**facts_decoder(ConfigFile, ("hosts", str))(rest))
+    _refuse_empty_selectors(document.data)
     for index, entry in enumerate(file.suppress):
         if entry.rule not in catalogue.topics():
-            message = f"no rule is called {entry.rule}: {suggestion(entry.rule, catalogue.topics())}"
-            raise Invalid(message, "suppress", index, "rule")
+            raise Invalid(catalogue.no_such_rule(entry.rule), "suppress", index, "rule")
         if not entry.reason.strip():
             raise Invalid("reason must be given", "suppress", index)
     places = (Location(path, document.line(("suppress", index))) for index in range(len(file.suppress)))
@@ -67,6 +67,16 @@ def _config(document: Document, path: str) -> Config:
     )
 
 
+def _refuse_empty_selectors(data: dict[str, Any]) -> None:
+    """`vm:` without a value would select every VM."""
+    for section in ("workloads", "hosts", "suppress"):
+        selectors = ("host",) if section == "hosts" else Selector.__struct_fields__
+        for index, entry in enumerate(entries if isinstance(entries := data.get(section), list) else ()):
+            for key, value in entry.items() if isinstance(entry, dict) else ():
+                if key.lower() in selectors and value in (None, "", []):
+                    raise Invalid(f'{key} needs a name or a glob; "*" matches all', section, index, key)
+
+
 def _source(entry: str | ConfiguredSource, index: int, folder: str) -> ConfiguredSource:
     """Paths are relative to the configuration."""
     source = ConfiguredSource(path=entry) if isinstance(entry, str) else entry
@@ -74,13 +84,15 @@ def _source(entry: str | ConfiguredSource, index: int, folder: str) -> Configure
         raise Invalid("a source needs exactly one of path, vcenter, redfish and local", "sources", index)
     if source.optional and not source.url:
         raise Invalid("only a vcenter or redfish source can be optional", "sources", index, "optional")
+    if "://" in (source.path or ""):
+        raise Invalid("a URL is no path: write {vcenter: URL} or {redfish: URL}", "sources", index)
     path, ca_file = (name and os.path.normpath(os.path.join(folder, name)) for name in (source.path, source.ca_file))
     return replace(source, path=path, ca_file=ca_file)
 
 
 def _rule(rule: str, given: Any) -> RuleSetting:
     if rule not in catalogue.topics():
-        raise Invalid(f"no rule is called {rule}: {suggestion(rule, catalogue.topics())}", "rules", rule)
+        raise Invalid(catalogue.no_such_rule(rule), "rules", rule)
     setting: RuleSetting = RuleSetting(severity=given) if isinstance(given, str) else given  # type: ignore[arg-type]
     defaults, params = catalogue.params_of(rule), Table[float]()
     for name, value in (setting.params or {}).items():

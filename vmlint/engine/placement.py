@@ -5,8 +5,9 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from vmlint.model.cluster import Cluster
-from vmlint.model.errors import NO_HOST, UsageError
+from vmlint.model.errors import UsageError
 from vmlint.model.host import Host, same_host_name
+from vmlint.model.report import LINUX_HOST
 from vmlint.model.vm import Vm
 from vmlint.model.words import suggestion
 from vmlint.topology.fleet import Fleet, Placement
@@ -65,12 +66,15 @@ class Placer:
             return self._on(vm, cluster)
         if self._default and (site := self._on(vm, self._default)).placement.candidates:
             return site._replace(by_default=True)
+        host_noun = "host" if vm.hypervisor == "esxi" else LINUX_HOST
         # To judge a VM on hosts where it is known not to run would raise false alarms.
         if vm.host and fleet.estate.hosts and not self._is_opaque(vm.host):
-            return _nowhere("the host that the VM names (add it to the sources, or pass --host)")
+            return _nowhere(f"the {host_noun} that the VM names (add it to the sources, or pass --host)")
         if vm.cluster and any(fleet.members(other) for other in fleet.clusters):
-            return _nowhere("a host of the cluster that the VM names (add one to the sources, or pass --host)")
+            return _nowhere(f"a {host_noun} of the cluster that the VM names (add one to the sources, or pass --host)")
         shapes = self._by_shape(vm, None, self._last_resort)
+        if not shapes:
+            return _nowhere(f"a {host_noun} (add one to the sources, or pass --host)")
         return Site(Placement(tuple(shapes), tuple(shapes)), shapes)
 
     def _is_opaque(self, reference: str) -> bool:
@@ -108,5 +112,5 @@ def _is_allowed(vm: Vm, host: Host) -> bool:
     )
 
 
-def _nowhere(missing: str = NO_HOST) -> Site:
+def _nowhere(missing: str) -> Site:
     return Site(Placement(missing=missing), {})

@@ -18,12 +18,12 @@ from vmlint.model.host import Host
 from vmlint.model.layout import Layout
 from vmlint.model.origin import Location
 from vmlint.model.record import Record
+from vmlint.model.report import ALL_RULES as ALL_RULES
 from vmlint.model.report import NotChecked, Report
 from vmlint.model.vm import Vm
-from vmlint.model.words import count, listing
+from vmlint.model.words import count, listing, noun
 from vmlint.topology.fleet import Fleet
 
-ALL_RULES = "*"
 _MOST_NAMED = 50
 
 
@@ -47,7 +47,7 @@ class Run:
     def report(self, with_background: bool = False) -> Report:
         estate, hidden = self.estate, self.policy.hidden
         findings: list[Finding] = []
-        unchecked: Counter[tuple[str, str]] = Counter()
+        unchecked: Counter[tuple[str, str, str]] = Counter()
         crashes: dict[str, Problem] = {}
         for record, verdict, site in self._verdicts(with_background):
             for (rule, _), ruling in verdict.rulings.items():
@@ -55,7 +55,7 @@ class Run:
                     findings.append(self._finding(rule, ruling, record, site))
             if verdict.unchecked and not record.background:
                 self._unchecked[id(record)] = verdict.unchecked
-                unchecked.update(verdict.unchecked.items())
+                unchecked.update([(*gap, record.kind) for gap in verdict.unchecked.items()])
             for rule, error in verdict.crashes.items():
                 crashes.setdefault(
                     rule, Problem(rule, f"the rule crashed on {record.name} ({error}); this is a bug in vmlint")
@@ -64,7 +64,9 @@ class Run:
         return Report(
             findings=tuple(findings),
             not_checked=tuple(
-                NotChecked(*key, total) for key, total in sorted(unchecked.items()) if key[0] not in hidden
+                NotChecked(rule, missing, total, kind)
+                for (rule, missing, kind), total in sorted(unchecked.items())
+                if rule not in hidden
             ),
             errors=(*estate.errors, *(crash for rule, crash in crashes.items() if rule not in hidden), *self.gaps()),
             notes=self.notes(),
@@ -80,7 +82,7 @@ class Run:
             if record.background and not with_background:
                 continue
             if record.unavailable:
-                missing = f"the facts of a {'VM' if record.kind == 'vm' else 'host'} that is {record.unavailable}"
+                missing = f"the facts of a {noun(record.kind)} that is {record.unavailable}"
                 yield record, Verdict({}, {ALL_RULES: missing}, {}), None
             elif isinstance(record, Vm) and not record.is_managed:
                 site = self.placer.site(record)
@@ -104,7 +106,10 @@ class Run:
         estate, vms = self.estate, self.estate.subjects
         notes = list(estate.notes)
         if estate.default_host and vms and not any(self.placer.site(vm).by_default for vm in vms):
-            notes.append("--host placed no VM: it serves only VMs that have no host or cluster in the sources.")
+            serves = "VMs that have no host or cluster in the sources"
+            if any(vm.hypervisor != "esxi" for vm in vms):
+                serves += ", and KVM guests only with hypervisor=kvm"
+            notes.append(f"--host placed no VM: it serves only {serves}.")
         unavailable = defaultdict(list)
         for record in (*estate.hosts, *vms):
             if record.unavailable and not record.background:
@@ -112,7 +117,7 @@ class Run:
         notes += [
             f"Not checked, as {reason}: {listing(sorted(names), _MOST_NAMED)}." for reason, names in unavailable.items()
         ]
-        return tuple(notes)
+        return tuple(dict.fromkeys(notes))
 
     def _finding(self, rule: str, ruling: Ruling, record: Record, site: Site | None) -> Finding:
         fault = ruling.fault
@@ -125,7 +130,7 @@ class Run:
         if site and hosts and fault.host_facts:
             locations += _cite_host(hosts[0], ruling)
             if hosts[0] is not site.own or (site.by_default and hosts[0].origins[0].is_file):
-                message += f" (on {listing((host.name for host in hosts), 3)})"
+                message += _on_hosts(hosts, len(site.named(ruling.hardware[0])))
         return Finding(
             rule=rule,
             severity=self.policy.severities.get(rule, fault.severity),
@@ -148,6 +153,12 @@ class Run:
                 yield replace(
                     fault.on_neighbours, text=f"It shares its host with {listing(others)}. {fault.on_neighbours.text}"
                 )
+
+
+def _on_hosts(hosts: list[Host], alike: int) -> str:
+    """The figures of a message are those of the first hosts, which are of one shape."""
+    first, others = (listing((host.name for host in part), 3) for part in (hosts[:alike], hosts[alike:]))
+    return f" (on {first}; similar on {others})" if others else f" (on {first})"
 
 
 def nothing_to_check(estate: Estate) -> Problem:

@@ -32,6 +32,12 @@ class ConfiguredSource(Struct, frozen=True, kw_only=True):
     def url(self) -> str | None:
         return self.vcenter or self.redfish
 
+    @property
+    def server(self) -> tuple[bool, str]:
+        """The same however the URL is typed."""
+        url = (self.url or "").lower().rstrip("/").removeprefix("https://")
+        return bool(self.vcenter), url.removesuffix("/sdk").removesuffix(":443")
+
 
 class RuleSetting(Struct, frozen=True, kw_only=True):
     severity: Level | None = None

@@ -10,11 +10,19 @@ from vmlint.model.estate import Problem
 from vmlint.model.finding import Finding, Severity, Subject
 from vmlint.model.rule import Rule
 
+ALL_RULES = "*"
+LINUX_HOST = "Linux host"
+
 
 class NotChecked(Struct, frozen=True):
-    rule: str  # `*` for all
+    rule: str  # or ALL_RULES, for subjects that are unavailable; a note names those
     missing: str
     subjects: int
+    kind: str = "vm"  # of the subjects
+
+    @property
+    def wants_host(self) -> bool:
+        return self.missing.endswith("or pass --host)")
 
 
 class Resolved(Struct, frozen=True):

@@ -7,6 +7,11 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def noun(kind: str) -> str:
+    """For a kind of record."""
+    return "VM" if kind == "vm" else kind
+
+
 def size(mib: float) -> str:
     return f"{mib:.0f} MiB" if mib < 1024 else f"{mib / 1024:,.1f}".removesuffix(".0") + " GiB"
 
@@ -32,11 +37,12 @@ def pieces(sizes: Sequence[int], noun: str = "node") -> str:
     return f"{count(len(sizes), noun)} of {listing(sizes if len(sizes) <= 4 else dict.fromkeys(sizes))} vCPUs"
 
 
-def suggestion(word: str, choices: Iterable[str]) -> str:
+def suggestion(word: str, choices: Iterable[str], otherwise: str = "") -> str:
     """The end of an error message: the nearest valid word, or else the valid words."""
     from difflib import get_close_matches
 
     spelt = {choice.lower(): choice for choice in choices}
-    if nearest := get_close_matches(word.lower(), spelt, n=1):
-        return f"did you mean {spelt[nearest[0]]}?"
-    return f"expected {listing(spelt.values(), 12, 'or')}"
+    nearest = get_close_matches(word.lower(), spelt, n=1)
+    if nearest := nearest or [choice for choice in spelt if len(word) > 2 and word.lower() in choice]:
+        return f"did you mean {listing(map(spelt.get, nearest), 4, 'or')}?"
+    return otherwise or f"expected {listing(spelt.values(), 12, 'or')}"

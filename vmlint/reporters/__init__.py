@@ -19,6 +19,7 @@ FORMATS: dict[str, tuple[str, ...]] = {
     "html": (".html", ".htm"),
     "prometheus": (".prom",),
 }
+WITHOUT_NOTES = ("gitlab", "csv", "prometheus")
 
 
 def render(form: str, report: Report, display: Display) -> str:

@@ -8,8 +8,9 @@ from vmlint.model.plans import Blueprint
 from vmlint.model.words import count, listing, pieces, size
 from vmlint.reporters import json
 from vmlint.reporters.layouts import layout_data
-from vmlint.reporters.planning import caveats, hcl, layout_text, paragraphs, row
+from vmlint.reporters.planning import hcl, layout_text, paragraphs, row
 from vmlint.reporters.terminal import SEVERITY_STYLES, Display
+from vmlint.reporters.text import caveats
 
 
 def as_json(result: Blueprint) -> str:

@@ -8,11 +8,11 @@ from vmlint.reporters.terminal import Display, plain
 def render(report: Report, display: Display) -> str:
     lines = [
         f"{finding.locations[0]}: {finding.severity}[{finding.rule}] {finding.message}"
-        + (f" [{finding.status}]" if finding.status else "")
-        + ("" if finding.confirmed else " [unconfirmed]")
+        + wording.marks(finding, finding.status)
         for finding in report.findings
     ]
     lines += [f"resolved[{gone.rule}] {gone.subject.name}" for gone in report.resolved or ()]
     lines += [f"note: {note}" for note in report.notes]
-    lines += [f"not checked: {gap}" for gap in wording.gaps(report.not_checked)]
+    lines += [f"not checked: {gap}" for gap in wording.gaps_beside_notes(report)]
+    lines += [f"incomplete: {problem}" for problem in report.errors if display.is_file]
     return "".join(f"{plain(line)}\n" for line in (*lines, wording.summary(report)))

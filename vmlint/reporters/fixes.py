@@ -12,8 +12,9 @@ from vmlint.model.layout import Step
 from vmlint.model.plans import FixPlan, Left, Obstacle, Remedy
 from vmlint.model.words import count, listing
 from vmlint.reporters import diff
-from vmlint.reporters.planning import caveats, hcl, layout_text, paragraphs, row, verdict
+from vmlint.reporters.planning import hcl, layout_text, paragraphs, row, verdict
 from vmlint.reporters.terminal import SEVERITY_STYLES, Display, plain
+from vmlint.reporters.text import caveats
 
 # vSphere changes these on a running VM.
 _LIVE = frozenset({keys.CPU_LIMIT, keys.MEMORY_LIMIT, keys.CPU_RESERVATION, keys.MEMORY_RESERVATION, keys.CPU_SHARES})

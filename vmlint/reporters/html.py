@@ -14,7 +14,7 @@ from vmlint.model.finding import Finding, Severity
 from vmlint.model.report import Report
 from vmlint.model.rule import Rule
 from vmlint.model.version import VERSION
-from vmlint.model.words import count, listing
+from vmlint.model.words import count, listing, noun
 from vmlint.reporters import details, wording
 from vmlint.reporters.drawings import figures, trend
 from vmlint.reporters.terminal import Display, plain
@@ -113,5 +113,5 @@ def _verdict(report: Report) -> str:
     if not subjects:
         return "No errors or warnings" + (" in what could be checked" if report.not_checked else "")
     kinds = groupby(sorted((kind for kind, _ in subjects), reverse=True))
-    who = listing(count(len(list(members)), "VM" if kind == "vm" else kind) for kind, members in kinds)
+    who = listing(count(len(list(members)), noun(kind)) for kind, members in kinds)
     return f"{who} {'needs' if len(subjects) == 1 else 'need'} attention"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from vmlint.model.finding import Finding
-from vmlint.model.report import Report
-from vmlint.model.words import count
+from vmlint.model.report import ALL_RULES, Report
+from vmlint.model.words import count, noun
 from vmlint.reporters import details, wording
 from vmlint.reporters.terminal import Display, plain
 
@@ -49,8 +49,10 @@ def _run_cases(report: Report) -> Iterator[Element]:
     else:
         yield _case("vmlint", "the run is complete", "error", text, type="incomplete", message=summary)
     for entry in report.not_checked:
-        name = f"{'all rules' if entry.rule == '*' else entry.rule}, for want of {entry.missing}"
-        yield _case("vmlint.not-checked", name, "skipped", message=f"Not checked on {count(entry.subjects, 'subject')}")
+        name = f"{'all rules' if entry.rule == ALL_RULES else entry.rule}, for want of {entry.missing}"
+        yield _case(
+            "vmlint.not-checked", name, "skipped", message=f"Not checked on {count(entry.subjects, noun(entry.kind))}"
+        )
 
 
 def _name(finding: Finding) -> str:

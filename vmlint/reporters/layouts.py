@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from vmlint.model.errors import NO_HOST
 from vmlint.model.esxi import EsxiVm
 from vmlint.model.host import Host
 from vmlint.model.layout import Layout
@@ -55,9 +54,11 @@ def as_text(result: Scenes, display: Display) -> str:
     parts = [draw(scene, display) for scene in result.scenes]
     parts += [display.hang("note: ", note, indent=4) for note in result.notes]
     for entry in result.not_checked:
-        example = f"\n  {wording.EXAMPLE_HOST}" if entry.missing == NO_HOST else ""
+        example = f"\n  {wording.example_host(entry)}" if entry.wants_host else ""
         parts.append(
             display.hang("not drawn: ", f"{count(entry.subjects, 'VM')}, for want of {entry.missing}", indent=4)
             + example
         )
+    if not (parts or result.errors):
+        return "The sources hold no VM to draw.\n"
     return "".join(f"{part}\n\n" for part in filter(None, parts)).removesuffix("\n")

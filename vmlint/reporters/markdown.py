@@ -38,7 +38,7 @@ def _blocks(report: Report, most: int | None) -> Iterator[str]:
     yield "## vmlint"
     yield f"**{wording.summary(report)}**"
     yield _list((f"**Incomplete:** {_text(str(problem))}" for problem in report.errors), most)
-    yield _list((f"**Not checked:** {_text(gap)}" for gap in wording.gaps(report.not_checked)), most)
+    yield _list((f"**Not checked:** {_text(gap)}" for gap in wording.gaps_beside_notes(report)), most)
     yield _list((f"**Note:** {_text(note)}" for note in report.notes), most)
     fresh = [finding for finding in report.findings if finding.status != "known"]
     for (severity, rule), group in groupby(fresh, lambda finding: (finding.severity, finding.rule)):

@@ -5,9 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from vmlint.model.layout import Layout
-from vmlint.model.report import Report
 from vmlint.model.words import pieces
-from vmlint.reporters import wording
 from vmlint.reporters.terminal import Display, plain
 
 
@@ -22,13 +20,6 @@ def row(label: str, text: str, display: Display) -> str:
 
 def paragraphs(parts: Iterable[Iterable[str]]) -> str:
     return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
-
-
-def caveats(report: Report, display: Display) -> Iterator[str]:
-    for note in report.notes:
-        yield display.hang("note: ", note, indent=4)
-    for gap in wording.gaps(report.not_checked):
-        yield display.hang("not checked: ", gap, indent=4)
 
 
 def verdict(sentence: str, complete: bool, display: Display) -> str:

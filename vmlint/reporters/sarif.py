@@ -46,7 +46,7 @@ def render(report: Report, display: Display) -> str:
 
 def _notifications(report: Report) -> Iterator[tuple[str, str]]:
     yield from (("error", f"Incomplete: {problem}") for problem in report.errors)
-    yield from (("warning", f"Not checked: {gap}") for gap in wording.gaps(report.not_checked))
+    yield from (("warning", f"Not checked: {gap}") for gap in wording.gaps_beside_notes(report))
     if (excess := len(report.findings) - MOST_RESULTS) > 0:
         yield "warning", f"Left out: {count(excess, 'finding')}, as code scanning takes at most {MOST_RESULTS:,}"
     yield from (("note", note) for note in report.notes)

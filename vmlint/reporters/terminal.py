@@ -26,6 +26,7 @@ class Display(NamedTuple):
     width: int = 100
     colour: bool = False
     verbose: bool = False
+    is_file: bool = False  # whose reader does not see standard error
 
     def paint(self, text: str, style: str) -> str:
         if not self.colour:

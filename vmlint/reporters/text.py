@@ -6,7 +6,7 @@ from itertools import groupby
 
 from vmlint.model.finding import Finding, Severity
 from vmlint.model.report import Report
-from vmlint.model.words import count, listing
+from vmlint.model.words import count, listing, noun
 from vmlint.reporters import wording
 from vmlint.reporters.terminal import SEVERITY_STYLES, Display, plain
 
@@ -21,7 +21,7 @@ def render(report: Report, display: Display) -> str:
 
 def _paragraphs(report: Report, display: Display) -> Iterator[list[str]]:
     if lead := wording.missing_host(report.not_checked):
-        yield [display.hang("", lead), f"  {display.paint(wording.EXAMPLE_HOST, 'bold')}"]
+        yield [display.hang("", lead[0]), f"  {display.paint(lead[1], 'bold')}"]
     infos = []
     wanted = (finding for finding in report.findings if display.verbose or finding.status != "known")
     for (severity, rule), group in groupby(wanted, lambda finding: (finding.severity, finding.rule)):
@@ -44,17 +44,19 @@ def _headline(finding: Finding, text: str, display: Display) -> str:
 
 def _marked(finding: Finding) -> str:
     status = f"known since {finding.first_seen}" if finding.status == "known" and finding.first_seen else finding.status
-    marks = [mark for mark in (status, not finding.confirmed and "unconfirmed") if mark]
-    return finding.message + "".join(f" [{mark}]" for mark in marks)
+    return finding.message + wording.marks(finding, status)
 
 
 def in_full(finding: Finding, why: str | None, display: Display) -> Iterator[str]:
     yield _headline(finding, _marked(finding), display)
     places = [plain(str(location)) for location in finding.locations]
     column = max(map(len, places))
+    fits = all(8 + column + len(location.text or "") <= display.width for location in finding.locations)
     for index, (place, location) in enumerate(zip(places, finding.locations, strict=True)):
         arrow, text = display.paint(":::" if index else "-->", "blue"), plain(location.text or "")
-        gap = " " * (column - len(place) + 2) if 8 + column + len(text) <= display.width else "\n" + " " * 10
+        gap = " " * (column - len(place) + 2 if fits else 2)
+        if 6 + len(place + gap + text) > display.width:
+            gap = "\n" + " " * 10
         yield f"  {arrow} {place}{gap + text if text else ''}"
     rows = [("why", why)] if why else []
     rows += [("" if index else "impact", wording.impact_text(impact)) for index, impact in enumerate(finding.impacts)]
@@ -80,7 +82,7 @@ def _in_brief(findings: list[Finding], display: Display) -> str:
     first = findings[0]
     if len(findings) == 1:
         return _headline(first, _marked(first), display)
-    subjects = count(len(findings), "VM" if first.record.kind == "vm" else first.record.kind)
+    subjects = count(len(findings), noun(first.record.kind))
     return _headline(first, f"{subjects}: {listing((finding.record.name for finding in findings), 4)}", display)
 
 
@@ -99,15 +101,21 @@ def _memory(report: Report, display: Display) -> Iterator[str]:
         )
 
 
-def _closing(report: Report, display: Display) -> Iterator[str]:
+def caveats(report: Report, display: Display) -> Iterator[str]:
+    for problem in report.errors if display.is_file else ():
+        yield display.hang("incomplete: ", str(problem), indent=4)
     for note in report.notes:
         yield display.hang("note: ", note, indent=4)
-    for gap in wording.gaps(report.not_checked):
+    for gap in wording.gaps_beside_notes(report):
         yield display.hang("not checked: ", gap, indent=4)
+
+
+def _closing(report: Report, display: Display) -> Iterator[str]:
+    yield from caveats(report, display)
     for path in report.skipped if display.verbose else ():
         yield display.hang("skipped: ", path, indent=4)
     yield display.paint(display.hang("", wording.summary(report)), "bold")
     if report.findings:
         is_brief = report.totals[Severity.INFO] or any(finding.status == "known" for finding in report.findings)
-        infos = " -v shows every finding in full." if is_brief and not display.verbose else ""
+        infos = " -v shows every finding." if is_brief and not display.verbose else ""
         yield display.paint(display.hang("", f"`vmlint explain RULE` tells more.{infos}"), "dim")

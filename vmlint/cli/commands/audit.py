@@ -1,11 +1,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from vmlint import reporters
 from vmlint.app import checking
-from vmlint.cli.options import Inputs, Outputs, ReportFormat, Rules, Verbose
+from vmlint.cli.options import Inputs, Outputs, ReportFormat, Rules, Verbose, option
 from vmlint.cli.output import Destinations, finish
 from vmlint.engine import history
 
@@ -13,14 +11,15 @@ from vmlint.engine import history
 def run(
     inputs: Inputs,
     rules: Rules,
-    state: Annotated[
-        Path, Option("--state", metavar="DIR", help="Where the audit keeps its memory.", show_default=False)
-    ],
+    state: Annotated[Path, option("--state", metavar="DIR", help="Where the audit keeps its memory.")],
     form: ReportFormat = "text",
     output: Outputs = None,
     verbose: Verbose = False,
 ) -> None:
-    """Check with a memory: what is new, what is resolved, and the trend. Only new findings fail."""
+    """Check with a memory: what is new, what is resolved, and the trend.
+
+    Only new findings fail.
+    """
     destinations = Destinations(form, output, reporters.FORMATS)
     policy = rules.policy(inputs)
     with history.opened(state) as earlier:

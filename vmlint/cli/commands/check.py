@@ -1,17 +1,12 @@
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from vmlint import reporters
 from vmlint.app import checking
-from vmlint.cli.options import Inputs, Outputs, ReportFormat, Rules, Verbose
+from vmlint.cli.options import Inputs, Outputs, ReportFormat, Rules, Verbose, rule_option
 from vmlint.cli.output import Destinations, finish
 from vmlint.engine import baseline as baselines
 from vmlint.model.errors import UsageError
-
-_Rule = partial(Option, rich_help_panel="Rules", show_default=False)
 
 
 def run(
@@ -21,9 +16,9 @@ def run(
     output: Outputs = None,
     verbose: Verbose = False,
     baseline: Annotated[
-        Path | None, _Rule("--baseline", metavar="FILE", help="Fail only on findings that it lacks.")
+        Path | None, rule_option("--baseline", metavar="FILE", help="Fail only on findings that it lacks.")
     ] = None,
-    update_baseline: Annotated[bool, _Rule("--update-baseline", help="Write the baseline, and exit 0.")] = False,
+    update_baseline: Annotated[bool, rule_option("--update-baseline", help="Write the baseline, and exit 0.")] = False,
 ) -> None:
     """Report what is laid out badly, why, at what cost, and what to change."""
     if update_baseline and not baseline:

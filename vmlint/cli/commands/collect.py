@@ -2,10 +2,8 @@ import os
 import re
 from typing import Annotated
 
-from typer import Option
-
-from vmlint.cli.options import Inputs
-from vmlint.cli.output import Destinations, finish
+from vmlint.cli.options import Inputs, option
+from vmlint.cli.output import Destinations, finish, remark
 from vmlint.engine.run import nothing_to_check
 from vmlint.formats import inventory
 from vmlint.formats.serialise import to_json, to_yaml
@@ -18,9 +16,11 @@ _SNAPSHOT = re.compile(r'kind"?: "?snapshot')
 def run(
     inputs: Inputs,
     output: Annotated[
-        list[str] | None, Option("-o", "--output", metavar="FILE", help="Write this .json or .yaml file instead.")
+        list[str] | None, option("-o", "--output", metavar="FILE", help="Write this .json or .yaml file instead.")
     ] = None,
-    form: Annotated[str, Option("--format", metavar="F", help="json or yaml, for standard output.")] = "json",
+    form: Annotated[
+        str, option("--format", metavar="F", help="json (the default) or yaml, for standard output.", choices=_FORMATS)
+    ] = "json",
 ) -> None:
     """Write what was read as a snapshot: an inventory that holds no secrets."""
     destinations = Destinations(None if output else form, output, _FORMATS)
@@ -31,6 +31,7 @@ def run(
     destinations.protect(estate, inputs.configuration.path)
     if estate.is_empty:
         finish([nothing_to_check(estate)])
+    remark(estate.notes if estate.unread else ())
     data = inventory.snapshot(estate)
     unwritten = destinations.deliver(lambda form, _: to_yaml(data) if form == "yaml" else to_json(data))
     finish([*estate.errors, *unwritten])

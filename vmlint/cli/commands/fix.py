@@ -1,12 +1,9 @@
-from functools import partial
 from importlib import import_module
 from typing import Annotated
 
-from typer import Option
-
 from vmlint.app import checking
 from vmlint.cli.change import Change
-from vmlint.cli.options import Inputs, choose
+from vmlint.cli.options import Ignore, Inputs, Select, choose, option
 from vmlint.cli.output import complain, finish, screen, show
 from vmlint.editors import vsphere
 from vmlint.model.errors import UsageError
@@ -16,21 +13,20 @@ from vmlint.planning.fixing import plan_fixes
 from vmlint.reporters import fixes
 
 _SCRIPTS = ("powercli", "govc")
-_Rule = partial(Option, metavar="R", rich_help_panel="Rules", show_default=False)
 
 
 def run(
     inputs: Inputs,
     change: Change,
-    write: Annotated[bool, Option("--write", help="Change the files.")] = False,
+    write: Annotated[bool, option("--write", help="Change the files.")] = False,
     unsafe: Annotated[
-        bool, Option("--unsafe", help="Also change what may be deliberate: limits, affinity, licensed sockets.")
+        bool, option("--unsafe", help="Also change what may be deliberate: limits, affinity, licensed sockets.")
     ] = False,
     script: Annotated[
-        str | None, Option("--script", metavar="TOOL", help="Print a script for powercli or govc.", show_default=False)
+        str | None, option("--script", metavar="TOOL", help="Print a script for powercli or govc.", choices=_SCRIPTS)
     ] = None,
-    select: Annotated[list[str] | None, _Rule("--select", help="Fix only these rules or topics.")] = None,
-    ignore: Annotated[list[str] | None, _Rule("--ignore", help="Leave these rules or topics alone.")] = None,
+    select: Select = None,
+    ignore: Ignore = None,
 ) -> None:
     """Show each proved fix as a diff, make it in the files, or write a script for it."""
     if write and script:

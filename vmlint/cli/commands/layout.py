@@ -2,7 +2,7 @@ from msgspec.structs import replace
 
 from vmlint.app.laying_out import lay_out
 from vmlint.cli.options import Format, Inputs, Outputs, Strict
-from vmlint.cli.output import TEXT_OR_JSON, Destinations, finish
+from vmlint.cli.output import TEXT_OR_JSON, Destinations, finish, remark
 from vmlint.reporters import layouts
 
 
@@ -10,8 +10,9 @@ def run(inputs: Inputs, form: Format = "text", output: Outputs = None, strict: S
     """Draw each VM's guest nodes on its host's nodes, and say why."""
     destinations = Destinations(form, output, TEXT_OR_JSON)
     estate = inputs.load()
-    destinations.protect(estate)
+    destinations.protect(estate, inputs.configuration.path)
     result = lay_out(estate, replace(inputs.policy(), strict=strict))
+    remark(result.notes if form.lower() == "json" else ())
     unwritten = destinations.deliver(
         lambda form, display: layouts.as_json(result) if form == "json" else layouts.as_text(result, display)
     )

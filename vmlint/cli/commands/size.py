@@ -1,9 +1,7 @@
 from typing import Annotated, cast
 
-from typer import Option
-
 from vmlint.app import checking
-from vmlint.cli.options import Format, Inputs, Outputs
+from vmlint.cli.options import Format, Inputs, Outputs, option
 from vmlint.cli.output import TEXT_OR_JSON, Destinations, finish
 from vmlint.model.errors import UsageError
 from vmlint.model.values import MAX_CPUS, MAX_MIB
@@ -16,8 +14,8 @@ _MEMORY_STEP_MIB = 4  # ESXi takes only multiples of it
 
 def run(
     inputs: Inputs,
-    vcpus: Annotated[int, Option("--vcpus", metavar="N", help="The new VM's vCPUs.", show_default=False)],
-    memory_gib: Annotated[float, Option("--memory-gib", metavar="N", help="Its memory.", show_default=False)],
+    vcpus: Annotated[int, option("--vcpus", metavar="N", help="The new VM's vCPUs.")],
+    memory_gib: Annotated[float, option("--memory-gib", metavar="N", help="Its memory.")],
     form: Format = "text",
     output: Outputs = None,
 ) -> None:
