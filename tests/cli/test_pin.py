@@ -147,3 +147,19 @@ def test_the_text_draws_the_result_and_shows_no_secret(tmp_path):
     assert "hunter2" not in text
     assert (tmp_path / "100.conf").read_text() == PROXMOX(4)
     assert cli(tmp_path, "pin", ".", "--reserve", "socket").returncode == 2
+
+
+def test_a_plan_that_would_add_a_warning_is_not_written(pin, tmp_path):
+    """Its two plugged cores would lie in two L3 groups."""
+    states = "".join(f"<vcpu id='{n}' enabled='{'yes' if n in (0, 1, 8, 9) else 'no'}'/>" for n in range(10))
+    guests = alike(1, 10, f"<vcpus>{states}</vcpus>", attributes="current='4'")
+    assert pin(guests, "--write").why["g1"].startswith("The plan would add warning[pins-straddle-l3]")
+    assert (tmp_path / "g1.xml").read_text() == guests["g1.xml"]
+
+
+def test_guests_from_the_context_keep_their_cpus(tmp_path):
+    write(tmp_path, "now/kvm1.xml", CAPABILITIES)
+    write(tmp_path, "now/old.xml", domain(2, pins(4, 20), name="old"))
+    write(tmp_path, "new.xml", domain(4))
+    report = cli(tmp_path, "pin", "new.xml", "--context", "now", "--host", "kvm1", "--replan", "--format", "json").json
+    assert [(plan["vm"], plan["cpus"]) for plan in report["plans"]] == [("g", [12, 28, 13, 29])]

@@ -1,4 +1,8 @@
+from contextlib import suppress
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support import write
 from vmlint.editors import libvirt
@@ -118,3 +122,11 @@ def test_only_libvirts_own_copy_of_a_running_guest_is_locked(tmp_path):
     assert libvirt.lock_of(own) is None
     status = write(tmp_path, "run/libvirt/qemu/g.xml", "<domstatus/>")
     assert (libvirt.lock_of(own), libvirt.lock_of(dump)) == (status.resolve().as_posix(), None)
+
+
+@given(st.integers(0, len(DOMAIN)), st.integers(0, 20), st.binary(max_size=8))
+def test_a_damaged_file_is_edited_for_good_or_refused(at, cut, noise):
+    good = DOMAIN.encode()
+    with suppress(SourceError):
+        once = edit(good[:at] + noise + good[at + cut :], CHANGES)
+        assert edit(once, CHANGES) == once

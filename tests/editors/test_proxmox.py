@@ -1,4 +1,8 @@
+from contextlib import suppress
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support import write
 from vmlint.editors import proxmox
@@ -49,3 +53,11 @@ def test_a_running_guest_has_a_pid_file(tmp_path):
     assert proxmox.lock_of(path) is None
     pid = write(tmp_path, "run/qemu-server/100.pid", "1")
     assert proxmox.lock_of(path) == pid.resolve().as_posix()
+
+
+@given(st.integers(0, len(CONFIG)), st.integers(0, 20), st.binary(max_size=8))
+def test_a_damaged_file_is_edited_for_good_or_refused(at, cut, noise):
+    good = CONFIG.encode()
+    with suppress(SourceError):
+        once = edit(good[:at] + noise + good[at + cut :], CHANGES)
+        assert edit(once, CHANGES) == once

@@ -59,7 +59,7 @@ class Seating:
         self._free_kib = dict(room.free_kib)
         self._free = {node: [core for core in room.cores if core.node == node] for node in self._free_kib}
         self._pools: dict[int, dict[int, int] | None] = {}
-        self._largest_l3 = max(map(len, by_unit(room.cores, "ccx")), default=0)
+        self._l3_sizes = list(map(len, by_unit(room.cores, "ccx")))
         self._claim(room.taken)
 
     @property
@@ -98,8 +98,8 @@ class Seating:
             return f"It needs {size(memory / 1024)}, and the nodes with free cores have {size(there / 1024)} left."
         near = "" if wish.device_node is None else f", with a core on node {wish.device_node} for its PCI devices"
         return (
-            f"The free cores and memory are too scattered over nodes and L3 groups for {count(needed, 'core')} "
-            f"and {size(memory / 1024)}{near}."
+            f"Its {count(wish.vcpus, 'vCPU')} and {size(memory / 1024)} cannot be divided over what the nodes and "
+            f"L3 groups have left{near}."
         )
 
     def _claim(self, cores: list[Core]) -> None:
@@ -171,17 +171,17 @@ class Seating:
             return None
         sizes = [number * grain for number in grains]
         sizes[sizes.index(max(sizes))] -= -memory % grain
-        parts = []
-        for (node, own), number, kib in zip(free.items(), cores, sizes, strict=True):
-            chosen = self._closest(own, number)
-            if needed <= self._largest_l3 and len(by_unit(chosen, "ccx")) > 1 and not self._may_straddle(wish, chosen):
-                return None
-            parts.append(Part(node, chosen, kib))
-        return Seat(parts, threads)
+        shares = zip(free.items(), cores, sizes, strict=True)
+        seat = Seat([Part(node, self._closest(own, number), kib) for (node, own), number, kib in shares], threads)
+        return None if self._straddles_unseen(wish, seat) else seat
 
-    def _may_straddle(self, wish: Wish, cores: list[Core]) -> bool:
-        """A guest that would fit one L3 group lies in several only if it can be told so."""
-        return wish.may_have_dies and len(set(Counter(core.ccx for core in cores).values())) == 1
+    def _straddles_unseen(self, wish: Wish, seat: Seat) -> bool:
+        """A guest that would fit one L3 group may lie in several only if its sockets and dies can show them."""
+        groups = Counter(core.ccx for core in seat.cores)
+        if len(groups) == 1 or groups.total() > max(self._l3_sizes) or len(self._l3_sizes) <= len(self._free):
+            return False
+        is_even = len(set(groups.values())) == len({len(part.cores) for part in seat.parts}) == 1
+        return not (is_even and (wish.may_have_dies or len(groups) == len(seat.parts)))
 
     def _closest(self, free: list[Core], number: int) -> list[Core]:
         """In the fewest L3 groups, of the fewest CCDs; the same number from each where that is possible."""
