@@ -159,3 +159,23 @@ def test_any_unpinned_guest_needs_the_kernels_balancing(tmp_path, kind):
     files = {"host.xml": CAPABILITIES, "cmdline": "numa_balancing=enable", "a.xml": domain(1, pins(1), bound(0))}
     assert [each.rule for each in vmlint.check(load(tmp_path, files)).findings] == ["host-undoes-partitioning"]
     assert not vmlint.check(load(tmp_path, {"b.xml": domain(1, name="b", kind=kind)})).findings
+
+
+def test_no_fix_has_more_threads_a_core_than_the_host(tmp_path):
+    fix = judge(tmp_path, domain(4, pins(*["1,17"] * 4), bound(0)))["host-threads-hidden"].fix
+    assert (fix.changes, fix.text.startswith("Give the guest 2 threads a core")) == (None, True)
+
+
+def test_dies_are_proposed_only_where_each_would_be_a_whole_l3_group(tmp_path):
+    found = judge(tmp_path, domain(4, pins(2, 4, 3, 5), bound(0), topology(1, 4, 1)))
+    assert found["guest-cache-mismatch"].fix.changes is None
+
+
+def test_a_page_size_that_the_host_lacks_is_not_taken_for_the_guests_size(tmp_path):
+    host = CAPABILITIES.replace("<pages unit='KiB' size='1048576'>20</pages>", "")
+    assert judge(tmp_path, domain(1, HUGE), host=host)["invalid-hugepages"].fix.text == "Use pages of 2 MiB."
+
+
+def test_advice_to_bind_a_proxmox_guest_includes_numa(tmp_path):
+    fix = judge(tmp_path, "cores: 2\ncpu: host\naffinity: 1-7\n")["memory-not-bound"].fix
+    assert "numa0: cpus=0-1,hostnodes=0,memory=512,policy=bind, with numa: 1" in fix.text

@@ -249,7 +249,12 @@ def guest_cache_mismatch(case: KvmCase) -> Iterator[Fault]:
     if spanned > 1 and case.machine.is_amd:
         run, *other_runs = {len(list(members)) for _, members in groupby(groups)}
         fix = case.fix(f"Pin whole L3 groups in order, and give the guest a die for each. {REPLAN}")
-        if not other_runs and per_socket % run == 0 and run % guest.threads == 0:
+        if (
+            not other_runs
+            and run * len(set(groups)) == len(groups)
+            and per_socket % run == 0
+            and run % guest.threads == 0
+        ):
             spelt, changes = regrouped(case, guest.sockets, guest.threads, per_socket // run)
             fix = case.fix(f"Set {spelt}: a die for each L3 group.", changes)
         yield case.fault(

@@ -77,6 +77,7 @@ def bind_near_vcpus(case: KvmCase, *, unsafe: bool = False) -> Fix:
     if case.is_proxmox:
         changes = _numa_lines(case, homes)
         first = next((f", as in {key}: {value}" for key, value in changes.items() if key != "numa"), "")
+        first += ", with numa: 1" if "numa" in changes else ""
         return case.fix(f"Bind its memory to {where}{first}; then restart the guest.", changes, unsafe=unsafe)
     how = "a <memnode> for each cell" if len(cells) > 1 else f"<memory nodeset='{homes[cells[0].id]}'/>"
     text = f"Bind its memory to {where}, with {how} in <numatune>; then restart the guest."

@@ -74,11 +74,13 @@ def _size_not_offered(case: KvmCase) -> Fault | None:
         # Page sizes are powers of two on any host.
         if page.kib and (page.kib not in offered if offered else page.kib.bit_count() > 1):
             sizes = listing(map(page_size, sorted(offered or (0, 2048, GIB))[1:]), conjunction="or")
+            advice = f"Use pages of {sizes}." if sizes else "Do without huge pages: the host offers none."
+            advice += " The size is that of one page, not of the guest." if page.kib > GIB else ""
             return case.fault(
                 Severity.ERROR,
                 f"asks for huge pages of {page_size(page.kib)}, which {'the host lacks' if offered else 'no host has'}",
                 [page.key],
-                case.fix(f"Give the size of one page{f', {sizes}' if sizes else ''}, not that of the guest."),
+                case.fix(advice),
                 WILL_NOT_START,
                 on_host=bool(offered),
             )

@@ -154,7 +154,7 @@ def host_threads_hidden(case: KvmCase) -> Iterator[Fault]:
     if not sharing:
         landing.ask_for_siblings()
         return
-    threads = max(map(len, sharing))
+    threads = min(max(map(len, sharing)), case.machine.threads_per_core)
     sockets = next((n for n in (guest.sockets, len(guest.cells), 1) if guest.max_vcpus % (n * threads) == 0), None)
     fix = case.fix(f"Give the guest {threads} threads a core, and pin them to siblings. {REPLAN}")
     if sockets and (order := sibling_order(case, threads)) is not None:

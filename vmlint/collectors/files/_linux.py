@@ -40,7 +40,9 @@ def overrides_in(arguments: list[str]) -> list[Override]:
     options: tuple[Override, ...] = ("-cpu", "-smp", "-numa")
     found = [option for option in options if option in arguments]
     words = {word.strip("'\"") for argument in arguments for word in argument.split(",")}
-    return [*found, "topoext"] if words & {"topoext", "+topoext", "topoext=on"} else found
+    return (
+        [*found, "topoext"] if words & {"topoext", "+topoext", "topoext=on", "topoext=true", "topoext=yes"} else found
+    )
 
 
 def sized(vm: KvmVm) -> KvmVm:

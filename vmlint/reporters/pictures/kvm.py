@@ -116,12 +116,13 @@ def _threads(block: Block, thread: int, marks: Marks) -> Text:
 
 
 def _memory(node: int, machine: Machine, tenants: list[Tenant]) -> Text:
-    total = machine.node_memory_mib[node]
+    if not (total := machine.node_memory_mib[node]):
+        return Text("  no memory")
     bar, bound = Text(), 0.0
     for tenant in tenants:
         if mib := sum(tenant.landing.memory_on(node).values()) / 1024:
             bound += mib
-            cells = max(round(bound / max(total, 1) * _MEMORY_BAR) - len(bar), 1)
+            cells = max(round(bound / total * _MEMORY_BAR) - len(bar), 1)
             bar.append(tenant.letter * min(cells, _MEMORY_BAR - len(bar)), tenant.colour)
     bar.append(_FREE * (_MEMORY_BAR - len(bar)), "dim")
     amount = f"{size(bound)} of {size(total)} bound" if bound else size(total)
