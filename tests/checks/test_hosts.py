@@ -170,3 +170,30 @@ def test_no_mix_of_host_facts_crashes_a_rule_or_the_picture(hosts):
     assert vmlint.check(estate).errors == ()
     scene = Scene(estate.hosts[:1], Fleet(estate).hardware(estate.hosts[0]), [])
     assert max(map(len, draw(scene, Display(80)).splitlines())) <= 80
+
+
+def test_the_node_count_is_not_missed_where_no_vm_could_be_split(check):
+    host = {"cpu": "AMD EPYC 7742", "cores_per_socket": 64, "numa_nodes": None}
+    for vcpus, is_missed in ((16, False), (17, True)):
+        report = check(hosts=[host], vms=[{"vcpus": vcpus}])
+        assert ("sub-numa-splits-vms" in {entry.rule for entry in report.not_checked}) == is_missed
+
+
+def test_a_finding_that_rests_on_the_usual_node_count_says_so(check):
+    unknown = {"cpu": "AMD EPYC 7742", "cores_per_socket": 64, "numa_nodes": None, "cluster": "c"}
+    report = check(hosts=[{**unknown, "settings": {"Numa.RebalanceEnable": 0}}, {"cluster": "c"}])
+    assert {finding.rule: finding.assumptions for finding in report.findings} == {
+        "numa-scheduler-off": ("The host has 1 NUMA node a socket.",),
+        "cluster-mixed-nodes": ("EPYC 7742: The host has 1 NUMA node a socket.",),
+    }
+
+
+def test_smt_that_the_bios_turns_off_is_drift_whatever_threads_the_cpu_has(check):
+    report = check(hosts=[{"cluster": "c", "bios": {"smt": False}}, {"cluster": "c"}])
+    assert found(report) == [("cluster-drift", "warning", "c"), ("smt-off", "info", "esx1")]
+
+
+def test_the_optane_ratio_is_not_rounded_across_its_limits(check):
+    for pmem, levels in ((790, []), (800, ["info"]), (1600, ["info"]), (1610, ["warning"])):
+        report = check(hosts=[{"memory_gib": None, "memory_mode": {"dram_gib": 100, "pmem_gib": pmem}}])
+        assert [level for _, level, _ in found(report)] == levels

@@ -51,3 +51,8 @@ def test_a_vm_that_no_host_holds_fails(tmp_path):
 def test_what_cannot_be_sized_says_why(tmp_path, arguments, code, message):
     done = size(tmp_path, *arguments)
     assert (done.returncode, message in done.stderr) == (code, True)
+
+
+def test_a_vm_too_small_to_split_gets_one_socket_and_no_word_on_the_host(tmp_path):
+    answer = size(tmp_path, 2, 400, "--host", "sockets=2,cores_per_socket=4,memory_gib=512").json
+    assert (answer["settings"]["cpuid.coresPerSocket"], answer["not_checked"]) == ("2", [])

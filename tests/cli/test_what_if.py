@@ -45,6 +45,26 @@ def test_an_upgrade_keeps_the_reported_nodes_and_those_that_sockets_sized(tmp_pa
     assert ("cores-per-socket-sets-vnuma", "vm1") in rules(done.json["resolved"])
 
 
+@pytest.mark.parametrize(
+    ("host", "settings"), [({"version": "6.0"}, {}), ({}, {"numa.autosize.once": False})], ids=["sockets", "once"]
+)
+def test_nodes_that_only_a_power_cycle_replaces_are_judged_as_they_run(tmp_path, host, settings):
+    vm = {"vcpus": 24, "cores_per_socket": 12, "settings": settings}
+    done = what_if(tmp_path, "--move-to", SMALL_NODES, hosts=[host], vms=[vm])
+    assert shifts(done) == {"vm1": [([12, 12], [12, 12]), ([12, 12], [8, 8, 8])]}
+    assert (rules(done.json["new"]), done.returncode) == ([("stale-vnuma-size", "vm1")], 1)
+    assert done.json["clear_stored_size"] == []
+
+
+def test_a_second_fix_for_a_move_changes_nothing(tmp_path):
+    vms = [SPLIT, {"vcpus": 24, "cores_per_socket": 12, "host": "esx2"}]
+    path = write(tmp_path, "estate.json", inventory(hosts=[{}, {"version": "6.0"}], vms=vms))
+    assert "Wrote 1 file" in cli(tmp_path, "fix", ".", "--move-to", SMALL_NODES, "--write").stdout
+    once = path.read_bytes()
+    assert "Nothing to change" in cli(tmp_path, "fix", ".", "--move-to", SMALL_NODES, "--write").stdout
+    assert path.read_bytes() == once
+
+
 def test_a_move_to_larger_nodes_changes_no_layout_but_leaves_a_stored_size_to_clear(tmp_path):
     done = what_if(tmp_path, "--move-to", "esx2", hosts=[{}, ROME], vms=[SPLIT])
     assert (shifts(done), [entry["vm"] for entry in done.json["clear_stored_size"]]) == ({}, ["vm1"])

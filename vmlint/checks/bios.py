@@ -97,7 +97,7 @@ def ccx_as_numa(case: HostCase) -> Iterator[Fault]:
 @check("sub-numa-splits-vms", when=is_physical)
 def sub_numa_splits_vms(case: HostCase) -> Iterator[Fault]:
     host = case.host
-    if host.cpu.dies_are_nodes or not case.fleet.guests(case.subject):
+    if host.cpu.dies_are_nodes or not _may_be_split(case):
         return
     split, uneven = divmod(host.known_nodes, host.sockets)
     if uneven or split < 2 or host.nodes_are_caches or not (vms := case.split_within_a_socket):
@@ -127,6 +127,12 @@ def sub_numa_splits_vms(case: HostCase) -> Iterator[Fault]:
         ),
         host.assumed("numa_nodes"),
     )
+
+
+def _may_be_split(case: HostCase) -> bool:
+    """Whether a VM is larger than the smallest node that NPS or SNC could make, so that the node count matters."""
+    host, largest = case.host, max((vm.vcpus or 0 for vm in case.fleet.guests(case.subject)), default=0)
+    return largest > 1 and largest > min(host.cores_per_node, host.cores_per_socket // max(host.cpu.splits or (4,)))
 
 
 def _likely_causes(host: Hardware, split: int) -> str:

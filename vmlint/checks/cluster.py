@@ -61,10 +61,8 @@ def _traits(host: Hardware) -> dict[str, Trait]:
     stated, traits = host.stated, {}
     with suppress(Unknown):
         traits[NODES] = _nodes_a_socket(host)
-    smt = host.bios.definite("smt")
-    if stated.threads_per_core or smt is not None:
-        is_on = stated.threads_per_core > 1 if stated.threads_per_core else smt
-        traits["SMT"] = Trait(describe("smt", is_on), ("bios.smt", "threads_per_core"))
+    if host.smt is not None:
+        traits["SMT"] = Trait(describe("smt", host.smt), ("bios.smt", "threads_per_core"))
     if stated.power_policy:
         traits["power policy"] = Trait(f"the power policy {stated.power_policy}", ("power_policy",))
     for setting in (*NUMA_SETTINGS, "c_states", "determinism"):
@@ -138,15 +136,17 @@ def cluster_mixed_nodes(case: ClusterCase) -> Iterator[Fault]:
     if len(case.by_model) < 2:
         return
     sizes: dict[str, dict[int, list[Host]]] = defaultdict(lambda: defaultdict(list))
+    assumed: list[str] = []
     missing = None
     for model, shapes in case.by_model.items():
         for hardware, hosts in shapes.items():
             try:
-                cores = hardware.cores // hardware.known_nodes
+                cores = hardware.cores_per_node
             except Unknown as unknown:
                 missing = unknown
             else:
                 sizes[model][cores] += hosts
+                assumed += (f"{model}: {text}" for text in hardware.assumed("numa_nodes"))
     # A model's odd hosts are a matter for cluster-drift.
     usual = {model: max(found.items(), key=lambda entry: len(entry[1])) for model, found in sizes.items()}
     if len({cores for cores, _ in usual.values()}) > 1:
@@ -159,6 +159,7 @@ def cluster_mixed_nodes(case: ClusterCase) -> Iterator[Fault]:
             (),
             (unmeasured("A running VM keeps its guest nodes, which may not fit the host that it moves to."),),
             Fix(f"Keep guest nodes to at most {count(smallest, 'vCPU')}, which fits every host.", "vmx"),
+            tuple(dict.fromkeys(assumed)),
             related=tuple((hosts[0], "numa_nodes") for _, (_, hosts) in kinds),
         )
     elif missing:

@@ -13,7 +13,7 @@ from vmlint.model.finding import Fix, Impact, Severity
 from vmlint.model.layout import Layout
 from vmlint.model.values import Table
 from vmlint.model.vm import Changes
-from vmlint.model.words import listing, pieces, size
+from vmlint.model.words import listing, pieces
 from vmlint.topology.esxi.best import best_layout, clean_sizes
 from vmlint.topology.esxi.sizing import Sizing, topology_flaw, vcpus_of
 from vmlint.topology.hardware import Hardware
@@ -98,12 +98,11 @@ class EsxiCase(VmCase):
             return unmeasured(
                 "These nodes are L3 caches within one socket: memory is no further from one than the next."
             )
-        near = (
-            ""
-            if self.sizing.crosses_sockets or self.host.nodes == 1
-            else " Within one socket, remote is little slower."
+        if self.host.nodes == 1:
+            return unmeasured("None on this host, whose memory is all one node.")
+        return computed(
+            share, text if self.sizing.crosses_sockets else f"{text} Within one socket, remote is little slower."
         )
-        return computed(share, text + near)
 
     def layout_fault(
         self, severity: Severity, message: str, at: Iterable[str], *impacts: Impact, fix: Fix | None = None
@@ -125,18 +124,19 @@ class EsxiCase(VmCase):
         """The changes `first`, and then whatever gives the best layout."""
         vm = self.vm.changed(first or {})
         best = best_layout(vm, self.hosts, may_add_sockets=may_add_sockets)
+        if best and not (first or best.changes) and best.layout.guest_nodes != self.sizing.guest_nodes:
+            return Fix(
+                f"Power-cycle it: the guest then sees {pieces(best.layout.guest_nodes)}.", "vmx", layout=best.layout
+            )
         if best is None or not (first or best.changes):
             return settings_fix(first, lead=lead, unsafe=unsafe) if first else self.resizing_advice()
         changes = Table({**(first or {}), **best.changes})
         text = f"{lead}{spell_out(changes)} and power-cycle: the guest then sees {pieces(best.layout.guest_nodes)}."
         return Fix(_sentence(text), "vmx", changes, unsafe or best.unsafe, layout=best.layout)
 
-    def resizing_advice(self) -> Fix:
-        options = []
+    def resizing_advice(self, *options: str) -> Fix:
         if sizes := clean_sizes(self.vm, self.hosts):
-            options.append(f"{listing(sizes, conjunction='or')} vCPUs")
-        if self.sizing.knows_memory and self.sizing.overflow_share:
-            options.append(f"at most {size(len(self.sizing.clients) * self.host.node_memory_mib)} of memory")
+            options += (f"{listing(sizes, conjunction='or')} vCPUs",)
         return Fix(f"No setting mends this. Give the VM {', or '.join(options) or 'a host with larger nodes'}.", "vmx")
 
 

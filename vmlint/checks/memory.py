@@ -14,7 +14,7 @@ from vmlint.model.host import Dimm
 from vmlint.model.words import count, listing, size
 from vmlint.topology.esxi.sizing import Sizing
 
-LEAST_NODE_SHARE = 0.8
+LEAST_NODE_PERCENT = 80
 
 
 def overflows_its_nodes(case: EsxiCase) -> bool:
@@ -26,39 +26,43 @@ def _is_packed_by_prefer_ht(case: EsxiCase) -> bool:
     return len(spread.clients) > len(case.sizing.clients)
 
 
-def _shortfall(case: EsxiCase) -> str:
+def _overflow(case: EsxiCase, at: list[str], *tested: Impact, because: str = "") -> Fault:
     clients = len(case.sizing.clients)
     room = size(clients * case.host.node_memory_mib)
-    return f"has {size(case.memory_mib)} of memory, but runs on {count(clients, 'NUMA node')} with {room}"
-
-
-def _overflow(case: EsxiCase) -> Impact:
-    return case.remote(case.sizing.overflow_share, "At least {} of its memory is remote, once the guest uses it all.")
+    fix = case.remedy()
+    if not (fix.layout and len(fix.layout.clients) >= case.sizing.memory_nodes):
+        fix = case.resizing_advice(f"at most {room} of memory")
+    return case.layout_fault(
+        case.distance,
+        f"has {size(case.memory_mib)} of memory, but runs on {count(clients, 'NUMA node')} with {room}{because}",
+        at,
+        case.remote(case.sizing.overflow_share, "At least {} of its memory is remote, once the guest uses it all."),
+        *tested,
+        fix=fix,
+    )
 
 
 @check("prefer-ht-overfills-node", when=overflows_its_nodes)
 def prefer_ht_overfills_node(case: EsxiCase) -> Iterator[Fault]:
     if _is_packed_by_prefer_ht(case):
         tested = [measured("prefer-ht-overfilled")] if case.sizing.crosses_sockets else []
-        message = f"{_shortfall(case)}, because preferHT packs its vCPUs there"
-        yield case.layout_fault(
-            case.distance, message, [setting(keys.PREFER_HT), "memory_mib"], _overflow(case), *tested
-        )
+        at = [setting(keys.PREFER_HT), "memory_mib"]
+        yield _overflow(case, at, *tested, because=", because preferHT packs its vCPUs there")
 
 
 @check("memory-exceeds-node", when=overflows_its_nodes)
 def memory_exceeds_node(case: EsxiCase) -> Iterator[Fault]:
     if not _is_packed_by_prefer_ht(case):
-        yield case.layout_fault(case.distance, _shortfall(case), ["memory_mib"], _overflow(case))
+        yield _overflow(case, ["memory_mib"])
 
 
 @check("unbalanced-node-memory", when=may_run_esxi)
 def unbalanced_node_memory(case: HostCase) -> Iterator[Fault]:
     sizes = case.subject.node_memory_mib or ()
-    if not (sizes and case.host.stated.sockets and len(sizes) % case.host.sockets == 0) or case.subject.nested:
+    if not sizes or len(sizes) % (case.subject.sockets or 1) or case.subject.nested:
         return  # nodes that the sockets do not share evenly include some without CPUs
     least, most = min(sizes), max(sizes)
-    if least < LEAST_NODE_SHARE * most:
+    if 100 * least < LEAST_NODE_PERCENT * most:
         yield Fault(
             Severity.WARNING,
             f"has {size(least)} on node {sizes.index(least)}, but {size(most)} on node {sizes.index(most)}",

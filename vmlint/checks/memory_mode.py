@@ -61,7 +61,7 @@ def memory_mode_cache_exceeded(case: EsxiCase) -> Iterator[Fault]:
 @check("memory-mode-ratio", when=_is_in_memory_mode)
 def memory_mode_ratio(case: HostCase) -> Iterator[Fault]:
     sizes = _sizes(case.host)
-    ratio = round(sizes.pmem_mib / sizes.dram_mib * 2) / 2  # modules hold a little under their nominal size
+    ratio = sizes.pmem_mib / sizes.dram_mib
     if ratio >= THIN_CACHE:
         is_outside = ratio > THINNEST_CACHE
         advice = (
@@ -71,7 +71,8 @@ def memory_mode_ratio(case: HostCase) -> Iterator[Fault]:
         )
         yield Fault(
             Severity.WARNING if is_outside else Severity.INFO,
-            f"caches {size(sizes.pmem_mib)} of Optane memory in {size(sizes.dram_mib)} of DRAM, a ratio of 1:{ratio:g}",
+            f"caches {size(sizes.pmem_mib)} of Optane memory in {size(sizes.dram_mib)} of DRAM, "
+            f"a ratio of 1:{round(ratio, 1):g}",
             ("memory_mode.dram_mib",),
             (unmeasured("None while active memory fits the DRAM. Every loss in VMware's study was at 1:8."),),
             Fix(advice, "host"),

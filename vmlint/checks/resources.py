@@ -1,6 +1,7 @@
 """Affinities, limits and reservations that work against the VM."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from vmlint.checks.esxi_case import EsxiCase, setting, settings_fix
 from vmlint.checks.impacts import computed, unmeasured
@@ -11,6 +12,7 @@ from vmlint.model.finding import Severity
 from vmlint.model.values import IdSet
 from vmlint.model.words import count, listing, size
 from vmlint.topology.esxi.sizing import ASSUMED_HARDWARE_VERSION, has_virtual_threads
+from vmlint.topology.hardware import Hardware
 
 REFUSED = unmeasured("ESXi cannot honour the setting, and power-on is expected to fail.")
 _CLOCK = ("cpu_mhz",)
@@ -35,6 +37,12 @@ def _full_speed(case: EsxiCase) -> int:
     return case.vcpus * case.host.core_mhz
 
 
+def _threads(host: Hardware) -> int | None:
+    with suppress(Unknown):
+        return host.cores * (1 if host.smt is False else host.threads_per_core)
+    return None
+
+
 @check("cpu-affinity", when=may_be_tuned)
 def cpu_affinity(case: EsxiCase) -> Iterator[Fault]:
     cpus, nodes, host = _ids(case, keys.CPU_AFFINITY), case.vm.settings.ids(keys.MEMORY_AFFINITY), case.host_if_any
@@ -45,7 +53,7 @@ def cpu_affinity(case: EsxiCase) -> Iterator[Fault]:
     if cpus and len(cpus) < case.vcpus:
         message = f"has {case.vcpus} vCPUs, but is pinned to {count(len(cpus), 'CPU')}"
         yield Fault(Severity.ERROR, message, at, (REFUSED,), fix)
-    elif cpus and host and max(cpus) >= (threads := host.cores * host.threads_per_core):
+    elif cpus and host and (threads := _threads(host)) and max(cpus) >= threads:
         message = f"is pinned to CPU {max(cpus)}, but the host has CPUs 0-{threads - 1}"
         yield Fault(
             Severity.ERROR, message, at, (REFUSED,), fix, host.assumed("threads_per_core"), host_facts=("sockets",)
@@ -62,7 +70,7 @@ def node_affinity(case: EsxiCase) -> Iterator[Fault]:
         return
     at, fix = [setting(keys.NODE_AFFINITY)], settings_fix({keys.NODE_AFFINITY: None}, unsafe=True)
     if max(nodes) >= case.host.nodes:
-        message = f"is bound to node {max(nodes)}, but the host has only {IdSet(range(case.host.nodes))}"
+        message = f"is bound to node {max(nodes)}, but the host has {count(case.host.nodes, 'node')}, numbered from 0"
         yield case.layout_fault(Severity.ERROR, message, at, REFUSED, fix=fix)
     elif len(nodes) < (needed := case.sizing.nodes_spanned):
         impact = unmeasured("Its vCPUs or its memory crowd those nodes, however idle the others are.")

@@ -40,7 +40,7 @@ def _options(case: HostCase) -> HostSettings:
 def numa_scheduler_off(case: HostCase) -> Iterator[Fault]:
     off = [option for option in _SWITCHES if _options(case).flag(option) is False]
     # Without NUMA information, a host reports one node whatever it has.
-    if off and ((USE_NUMA in off and case.host.sockets > 1) or case.host.known_nodes > 1):
+    if off and ((USE_NUMA in off and case.host.sockets > 1) or case.host.nodes > 1):
         effect = "; ".join(_SWITCHES[option][1] for option in off)
         yield Fault(
             Severity.WARNING,
@@ -48,6 +48,7 @@ def numa_scheduler_off(case: HostCase) -> Iterator[Fault]:
             tuple(f"settings.{option}" for option in off),
             (unmeasured(f"More memory is remote: {effect}."),),
             option_fix({option: _SWITCHES[option][0] for option in off}, case.downtime() if USE_NUMA in off else ""),
+            case.host.assumed("numa_nodes"),
         )
 
 
@@ -134,12 +135,12 @@ def node_sized_vms_unbalanced(case: HostCase) -> Iterator[Fault]:
     host = case.host
     if not case.load or host.cores_per_node <= 8:
         return
-    half, most = host.cores_per_node / 2, 0.9 * case.vcpus
+    half, most = host.cores_per_node / 2, 9 * case.vcpus / 10
     large = [vm for vm in case.load if (vm.vcpus or 0) > half]
     if sum(vm.vcpus or 0 for vm in large) < most:  # the usual case, settled without sizing any VM
         return
     clients = [client for vm in large for client in case.pieces(vm, host) if client > half]
-    if sum(clients) >= most and len(clients) > host.nodes and len(clients) % host.known_nodes:
+    if sum(clients) >= most and len(clients) > host.nodes and len(clients) % host.nodes:
         fewer = len(clients) // host.nodes
         yield Fault(
             Severity.INFO,

@@ -44,8 +44,11 @@ def _is_badly_sized(case: EsxiCase) -> bool:
 
 
 def _has_too_many_clients(case: EsxiCase) -> bool:
-    sizing = case.sizing
-    return sizing.capped_by in (keys.MAX_PER_HOST_NODE, keys.MAX_PER_CLIENT) and len(sizing.clients) > case.host.nodes
+    """By a cap's doing: small guest nodes make as many without one."""
+    clients = len(case.sizing.clients)
+    if case.sizing.capped_by not in keys.CLIENT_CAPS or clients <= case.host.nodes:
+        return False
+    return clients > len(Sizing(case.vm.changed(dict.fromkeys(keys.CLIENT_CAPS)), case.host).clients)
 
 
 def _has_a_named_cause(case: EsxiCase) -> bool:
@@ -84,7 +87,7 @@ def _missized(case: EsxiCase, severity: Severity, key: str, how: str) -> Fault:
 
 @check("old-hardware-hides-vnuma", when=is_worth_judging)
 def old_hardware_hides_vnuma(case: EsxiCase) -> Iterator[Fault]:
-    if known(case.vm.hardware_version, "the VM's hardware_version") and case.sizing.step is Step.HARDWARE:
+    if case.sizing.step is Step.HARDWARE:
         yield _hidden(
             case, "hardware_version", because=f": hardware version {case.vm.hardware_version} has no virtual NUMA"
         )
@@ -146,10 +149,11 @@ def cores_per_socket_sets_vnuma(case: EsxiCase) -> Iterator[Fault]:
 @check("stale-vnuma-size", when=is_worth_judging)
 def stale_vnuma_size(case: EsxiCase) -> Iterator[Fault]:
     if (case.sizing.defies_prediction or case.is_set(keys.STORED_SIZE)) and case.sizing.step is Step.STORED:
+        how = "as at its last power-on" if case.sizing.defies_prediction else "as stored earlier"
         if _is_badly_sized(case):
-            yield _missized(case, case.distance, keys.STORED_SIZE, "as stored earlier")
+            yield _missized(case, case.distance, keys.STORED_SIZE, how)
         elif _is_wasteful(case):
-            yield _missized(case, Severity.INFO, keys.STORED_SIZE, "as stored earlier")
+            yield _missized(case, Severity.INFO, keys.STORED_SIZE, how)
 
 
 @check("uneven-numa-nodes", when=is_worth_judging)
@@ -198,8 +202,7 @@ def _is_aligned_and_may_move(case: EsxiCase) -> bool:
 
 @check("cluster-vnuma-mismatch", when=_is_aligned_and_may_move)
 def cluster_vnuma_mismatch(case: EsxiCase) -> Iterator[Fault]:
-    # A running VM keeps its guest nodes, as if they had been set by hand.
-    moved = case.vm.changed({keys.MAX_PER_GUEST_NODE: str(case.sizing.node_size), keys.CORES_PER_NODE: None})
+    moved = case.vm.running_with(case.sizing.guest_nodes)
     faults: list[Fault] = []
     for other in case.placement.reachable:
         with suppress(Unknown):
@@ -232,7 +235,7 @@ def _trouble_after_move(case: EsxiCase, there: Sizing) -> Iterator[Fault]:
     else:
         return
     fix = case.remedy() if there.fits_host else None
-    if fix is None or not fix.changes:
+    if not (fix and fix.changes and fix.layout and len(fix.layout.clients) >= there.nodes_spanned):
         fix = Fix("Keep it off those hosts with a must-run rule, or make it small enough for them.", "vmx")
     drs = case.placement.drs
     assumed = [*case.layout.assumptions, *host.assumed("numa_nodes"), *(["DRS is on."] if drs is None else [])]

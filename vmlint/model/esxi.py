@@ -18,7 +18,7 @@ class Observation(Struct, frozen=True):
     """The layout that ESXi chose at the last power-on, in vCPUs."""
 
     guest_nodes: tuple[Count, ...]
-    clients: tuple[Count, ...]
+    clients: tuple[Count, ...]  # empty once they have regrouped, as on another host
 
 
 class EsxiVm(Vm, frozen=True, kw_only=True):
@@ -36,13 +36,16 @@ class EsxiVm(Vm, frozen=True, kw_only=True):
     def is_managed(self) -> bool:
         return bool(_MANAGED.match(self.name))
 
+    def running_with(self, guest_nodes: tuple[int, ...]) -> Self:
+        """The VM after a move or a change to its host, while it still has these nodes from its last power-on."""
+        return replace(self, observed=Observation(guest_nodes, ()))
+
     def changed(self, changes: Changes) -> Self:
+        """After a power cycle with these changes, so that a layout seen before it no longer holds."""
         settings = dict(changes)
-        facts: dict[str, Any] = {}
+        facts: dict[str, Any] = {"observed": None}
         for key in changes.keys() & keys.FIELD_OF.keys():
             text, settings[key] = changes[key] or "0", None
             facts[keys.FIELD_OF[key]] = parse_flag(text) if key == keys.HOT_ADD else int(text) or "auto"
         conflicts = self.conflicts and self.conflicts.updated(dict.fromkeys(changes))
-        if changes:
-            facts["observed"] = None  # it was seen with the old settings
         return replace(self, settings=self.settings.updated(settings), conflicts=conflicts or None, **facts)

@@ -29,6 +29,7 @@ class Obstacle(StrEnum):
     UNPROVED = "not proved on every host where it may run"
     UNSAFE = "needs --unsafe, as it may be deliberate"
     NO_MEANS = "the script cannot make this change"
+    NOT_IN_SOURCE = "the source lacks the key that ESXi has stored: use --script"
     CLASH = "it would cause a warning on its host, cluster or pool"
     CIRCULAR = "another fix would undo it"
     HOST = "to be changed on the host"

@@ -37,6 +37,7 @@ OLD_MEMORY_RESERVATION = "sched.mem.minSize"
 MEMORY_LOCKED = "sched.mem.pin"
 LATENCY = "sched.cpu.latencySensitivity"
 ENFORCE_CPU_RESERVATION = "latency.enforceCpuMin"
+CLIENT_CAPS = (MAX_PER_HOST_NODE, MAX_PER_CLIENT)
 
 # VMX keys whose values are fields of the VM. One is kept as a setting only if its value makes no sense.
 FIELD_OF = {

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from math import ceil
 
 from msgspec.structs import replace
 
@@ -19,7 +18,7 @@ from vmlint.model.plans import Blueprint, Seat, Size
 from vmlint.model.values import Table
 from vmlint.model.vm import Workload
 from vmlint.planning.fixing import Checker
-from vmlint.topology.esxi.best import best_layout, needed_nodes, socket_choices, tightest
+from vmlint.topology.esxi.best import best_layout, socket_choices, tightest
 from vmlint.topology.esxi.sizing import ASSUMED_HARDWARE_VERSION, Sizing, vcpus_of
 from vmlint.topology.guests import SQL_SERVER, SQL_SERVER_MAX_NODE
 from vmlint.topology.hardware import Hardware
@@ -55,7 +54,12 @@ def blueprint(
     except Unknown as unknown:
         raise VmlintError(f"the VM cannot be sized without {unknown.missing}") from None
     report = check(replace(estate, vms=(built,)), replace(policy, suppressions=()))
-    report = replace(report, findings=tuple(f for f in report.findings if isinstance(f.record, EsxiVm)))
+    its_own = run.judge.verdict(built.shape(), site.placement).unchecked
+    report = replace(
+        report,
+        findings=tuple(finding for finding in report.findings if isinstance(finding.record, EsxiVm)),
+        not_checked=tuple(entry for entry in report.not_checked if entry.rule in its_own),
+    )
     named = tuple(host for shape in shapes for host in site.hosts.get(shape) or site.named(shape))
     seat = Seat((site.hosts.get(sizing.host) or site.named(sizing.host))[0], sizing.layout)
     return Blueprint(
@@ -71,7 +75,8 @@ def _shapes(run: Run, vm: EsxiVm) -> tuple[list[Hardware], bool]:
 
 
 def _built(vm: EsxiVm, hosts: Sequence[Hardware]) -> tuple[EsxiVm, Table[str | None]]:
-    node_size = ceil(vcpus_of(vm) / needed_nodes(vm, hosts))
+    ideal = best_layout(vm, hosts, may_add_sockets=True)
+    node_size = ideal.layout.guest_nodes[0] if ideal else vcpus_of(vm)
     vm = replace(vm, cores_per_socket=min(socket_choices(vm, node_size), default=vm.vcpus))  # a socket for each node
     best = best_layout(vm, hosts, may_add_sockets=True) if Sizing(vm, hosts[0]).fits_host else None
     changes = best.changes if best else {}

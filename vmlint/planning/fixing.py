@@ -116,6 +116,8 @@ class _Planner:
             return Obstacle.UNSAFE
         if self._blocked and (why := self._blocked.get(_attempt(finding))):
             return why
+        if self._means is None and all(f"settings.{key}" in vm.defaults for key in fix.changes):
+            return Obstacle.NOT_IN_SOURCE
         if self._means is None or all(map(self._means, fix.changes)):
             return fix.changes
         part = Table({key: value for key, value in fix.changes.items() if self._means(key)})

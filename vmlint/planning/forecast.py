@@ -18,10 +18,9 @@ from vmlint.model.layout import Layout
 from vmlint.model.plans import Forecast, Seat, Shift
 from vmlint.model.report import Report
 from vmlint.model.vm import Vm
-from vmlint.model.words import pieces
 from vmlint.planning.fixing import Checker
 from vmlint.planning.scenarios import Scenario, laid_out
-from vmlint.topology.esxi.sizing import cut, mapping_of
+from vmlint.topology.esxi.sizing import Sizing
 from vmlint.topology.fleet import Placement
 from vmlint.topology.hardware import Hardware
 
@@ -85,26 +84,27 @@ def _compare(present: Run, future: Run, old: Vm, new: Vm, was: Placement, now: P
         outcomes = (_outcome(there, fresh, layout if running else fresh) for there, fresh in after)
         differing = (outcome for outcome in outcomes if _form(outcome.layout) != _form(layout))
         worst = min(differing, key=lambda outcome: outcome.layout.is_aligned, default=None)
-    is_stale, was_stale = (
-        _STALE in future.judge.verdict(new, now).rulings,
-        _STALE in present.judge.verdict(old, was).rulings,
-    )
+    is_stale, was_stale = _must_be_cleared(future, new, now), _must_be_cleared(present, old, was)
     return _Comparison(
         True, worst and (_outcome(case, layout, layout), worst), is_stale and (bool(worst) or not was_stale)
     )
+
+
+def _must_be_cleared(run: Run, shape: Vm, placement: Placement) -> bool:
+    """Not if a power cycle is enough."""
+    ruling = run.judge.verdict(shape, placement).rulings.get(_STALE)
+    return bool(ruling and ruling.case.sizing.stored_size)
 
 
 def _form(layout: Layout) -> tuple[tuple[int, ...], ...]:
     return layout.guest_nodes, layout.clients
 
 
-def _outcome(case: VmCase, fresh: Layout, kept: Layout) -> _Outcome:
-    """`fresh` is the layout after a power-on there; until then, ESXi leaves the VM the guest nodes of `kept`."""
+def _outcome(case: VmCase, layout: Layout, kept: Layout) -> _Outcome:
+    """Until its next power cycle, ESXi leaves the VM the guest nodes of `kept`."""
     assert case.host_if_any
-    if not isinstance(case, EsxiCase) or kept.guest_nodes == fresh.guest_nodes:
-        return _Outcome(case.host_if_any, fresh, fresh)
-    nodes, sizing = kept.guest_nodes, case.sizing
-    clients = nodes if nodes[0] <= sizing.cap else cut(sizing.vcpus, sizing.natural_size)
-    why = f"It keeps its {pieces(nodes)} while it runs; after a power cycle it has {pieces(fresh.guest_nodes)}."
-    running = replace(fresh, guest_nodes=nodes, clients=clients, mapping=mapping_of(nodes, clients), reasons=(why,))
-    return _Outcome(case.host, running, fresh)
+    if not isinstance(case, EsxiCase):
+        return _Outcome(case.host_if_any, layout, layout)
+    if kept.guest_nodes != layout.guest_nodes:
+        layout = Sizing(case.vm.running_with(kept.guest_nodes), case.host).layout
+    return _Outcome(case.host, layout, Sizing(case.vm.changed({}), case.host).layout)

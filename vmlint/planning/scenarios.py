@@ -1,7 +1,7 @@
 """An estate as it would be after a change to its hosts, or after a move."""
 
 import heapq
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import cycle, islice
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from vmlint.checks.esxi_case import EsxiCase
 from vmlint.checks.registry import VmCase
 from vmlint.collectors.described import describe_host
 from vmlint.engine.judge import fits
@@ -123,25 +124,30 @@ def laid_out(run: Run, shape: Vm, placement: Placement) -> list[tuple[VmCase, La
 
 
 def _remembering(present: Run, estate: Estate) -> Estate:
-    """ESXi stores the node size that it chose for a running VM, whether or not the source shows that."""
+    """A running VM keeps its guest nodes. If ESXi chose their size, it has stored it, even if no source says so."""
     future = Run(estate, present.policy)
 
     @cache
-    def stored(shape: Vm, was: Placement, now: Placement) -> Changes | None:
+    def memory(shape: EsxiVm, was: Placement, now: Placement) -> tuple[Changes, tuple[int, ...] | None]:
+        """The size to store; and the nodes, if they are harmful there and only a power cycle replaces them."""
         before, after = laid_out(present, shape, was), laid_out(future, shape, now)
-        if not before or {x.guest_nodes for _, x in before} == {x.guest_nodes for _, x in after}:
-            return None
-        layout = before[0][1]
-        size: Mapping[str, str | None] = {keys.STORED_SIZE: str(layout.guest_nodes[0]), keys.COOKIE: None}
-        return size if layout.decided_by is Step.NATURAL else None
+        is_outdated = shape.observed and [h.stated for h in was.candidates] != [h.stated for h in now.candidates]
+        if not before or ({x.guest_nodes for _, x in before} == {x.guest_nodes for _, x in after} and not is_outdated):
+            return {}, None
+        nodes, stored = before[0][1].guest_nodes, dict[str, str | None]()
+        if is_outdated or before[0][1].decided_by is Step.NATURAL:
+            stored = {keys.STORED_SIZE: str(nodes[0]), keys.COOKIE: None}
+        running = laid_out(future, shape.changed(stored).running_with(nodes), now)
+        harms = any(isinstance(c, EsxiCase) and c.sizing.defies_prediction and not x.is_aligned for c, x in running)
+        return stored, nodes if harms else None
 
     def kept(old: Vm, new: Vm) -> Vm:
-        if old.background or not (isinstance(old, EsxiVm) and old.is_running):
+        if old.background or not (isinstance(new, EsxiVm) and new.is_running):
             return new
-        was, now = present.placer.site(old).placement, future.placer.site(new).placement
-        if old.observed and [host.stated for host in was.candidates] != [host.stated for host in now.candidates]:
-            return new.changed({keys.STORED_SIZE: str(old.observed.guest_nodes[0]), keys.COOKIE: None})
-        changes = stored(old.shape(), was, now)
-        return new.changed(changes) if changes else new
+        stored, nodes = memory(new.shape(), present.placer.site(old).placement, future.placer.site(new).placement)
+        if stored:
+            assumed = {f"settings.{key}" for key in stored if key not in new.settings}
+            new = replace(new.changed(stored), defaults=new.defaults | assumed)
+        return new.running_with(nodes) if nodes else new
 
     return replace(estate, vms=tuple(map(kept, present.estate.vms, estate.vms)))

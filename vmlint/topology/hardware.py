@@ -74,6 +74,13 @@ class Hardware:
         return self.stated.threads_per_core or (1 if self.bios.smt is False else self.cpu.threads)
 
     @cached_property
+    def smt(self) -> bool | None:
+        """Whether it is in use, where a source says. Either switch turns it off, however many threads the CPU has."""
+        if self.bios.smt is False or self.settings.flag("VMkernel.Boot.hyperthreading") is False:
+            return False
+        return self.stated.threads_per_core > 1 if self.stated.threads_per_core else self.bios.definite("smt")
+
+    @cached_property
     def runs_scav1(self) -> bool:
         if self.stated.scheduler:
             return self.stated.scheduler == "scav1"
@@ -84,12 +91,11 @@ class Hardware:
 
     @cached_property
     def usable_threads_per_core(self) -> int:
-        switched_off = self.bios.smt is False or self.settings.flag("VMkernel.Boot.hyperthreading") is False
-        return 1 if switched_off or self.runs_scav1 else self.threads_per_core
+        return 1 if self.smt is False or self.runs_scav1 else self.threads_per_core
 
     @cached_property
     def nodes(self) -> int:
-        """Assumed if need be; a rule about the host itself asks for `known_nodes`."""
+        """Assumed if need be; a rule that may not rest on that asks for `known_nodes`."""
         if nodes := self.reported_nodes or self.derived_nodes:
             return nodes
         asked = self.bios.definite("nps") or 0
@@ -217,7 +223,7 @@ class Hardware:
         assumptions = {}
         if not EsxiVersion.parse(self.stated.version or ""):
             assumptions["version"] = f"The host runs ESXi {ASSUMED_VERSION}."
-        if not self.stated.threads_per_core and not isinstance(self.bios.smt, bool) and self.cpu.threads > 1:
+        if self.smt is None and self.cpu.threads > 1:
             assumptions["threads_per_core"] = "The host has 2 threads a core."
         if self.reported_nodes or not self.stated.sockets:
             return assumptions

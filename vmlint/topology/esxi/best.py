@@ -24,7 +24,6 @@ from vmlint.topology.hardware import Hardware
 
 Recipe = dict[str, str | None]
 _MANUAL_SIZES = (keys.CORES_PER_NODE, keys.MAX_PER_GUEST_NODE)
-_CLIENT_CAPS = (keys.MAX_PER_HOST_NODE, keys.MAX_PER_CLIENT)
 
 
 class Best(Struct, frozen=True):
@@ -33,9 +32,17 @@ class Best(Struct, frozen=True):
     unsafe: bool  # it adds sockets, which a licence may forbid, or upgrades the virtual hardware
 
 
+def _nodes_for_vcpus(sizing: Sizing) -> int:
+    largest = min(sizing.cap, SQL_SERVER_MAX_NODE) if sizing.vm.workload in SQL_SERVER else sizing.cap
+    return ceil(sizing.vcpus / largest)
+
+
 def _least_nodes(sizing: Sizing) -> int:
-    by_software = ceil(sizing.vcpus / SQL_SERVER_MAX_NODE) if sizing.vm.workload in SQL_SERVER else 1
-    return max(ceil(sizing.vcpus / sizing.cap), sizing.memory_nodes if sizing.knows_memory else 1, by_software)
+    return max(_nodes_for_vcpus(sizing), sizing.memory_nodes if sizing.knows_memory else 1)
+
+
+def _evened(least: int, sizing: Sizing) -> int:
+    return next((n for n in range(least, sizing.host.nodes + 1) if sizing.vcpus % n == 0), least)
 
 
 def tightest(vm: EsxiVm, hosts: Sequence[Hardware]) -> Sizing:
@@ -45,8 +52,7 @@ def tightest(vm: EsxiVm, hosts: Sequence[Hardware]) -> Sizing:
 def needed_nodes(vm: EsxiVm, hosts: Sequence[Hardware]) -> int:
     """The guest nodes that the VM needs on the host with the smallest nodes: equal ones, if that host has enough."""
     sizing = tightest(vm, hosts)
-    least = _least_nodes(sizing)
-    return next((n for n in range(least, sizing.host.nodes + 1) if sizing.vcpus % n == 0), least)
+    return _evened(_least_nodes(sizing), sizing)
 
 
 def sockets_match_nodes(cores: int, node_size: int, host: Hardware) -> bool:
@@ -57,12 +63,17 @@ def sockets_match_nodes(cores: int, node_size: int, host: Hardware) -> bool:
 def best_layout(vm: EsxiVm, hosts: Sequence[Hardware], *, may_add_sockets: bool = False) -> Best | None:
     """The fewest guest nodes that are aligned on every host, and the fewest changes that give them.
 
+    If it has too few vCPUs to share among the nodes that its memory needs, they hold only the vCPUs.
     None if no setting helps, so that the VM has to be resized.
     """
+    vm = vm.changed({})  # as it is after the power cycle that any change takes
     fixed: Recipe = {}
     if any(len(Sizing(vm, host).clients) > host.nodes for host in hosts):
-        fixed = {key: None for key in _CLIENT_CAPS if key in vm.settings}
+        fixed = {key: None for key in keys.CLIENT_CAPS if key in vm.settings}
     target = _target(vm.changed(fixed), hosts)
+    if target is None:  # what spreads it may be what leaves a vCPU alone on a node
+        fixed = {key: None for key in (*keys.CLIENT_CAPS, keys.CONSOLIDATE) if key in vm.settings}
+        target = _target(vm.changed(fixed), hosts)
     if target is None:
         return None
     fixed |= _preconditions(vm, target)
@@ -95,11 +106,15 @@ def best_layout(vm: EsxiVm, hosts: Sequence[Hardware], *, may_add_sockets: bool 
 
 
 def _target(vm: EsxiVm, hosts: Sequence[Hardware]) -> tuple[int, ...] | None:
-    vcpus, least = vcpus_of(vm), _least_nodes(tightest(vm, hosts))
-    for nodes in (needed_nodes(vm, hosts), least):
-        target = cut(vcpus, ceil(vcpus / nodes))
-        if len(target) >= least and (len(target) == 1 or target[-1] > 1):
-            return target
+    sizing, sizings = tightest(vm, hosts), [Sizing(vm, host) for host in hosts]
+    for_all = _least_nodes(sizing)
+    # No fewer than it has now, or more of its memory would be remote.
+    for_vcpus = min(max(len(sizings[0].clients), *map(_nodes_for_vcpus, sizings)), for_all)
+    for least in (for_all, for_vcpus):
+        for nodes in (_evened(least, sizing), least):
+            target = cut(sizing.vcpus, ceil(sizing.vcpus / nodes))
+            if len(target) >= least and (len(target) == 1 or target[-1] > 1):
+                return target
     return None
 
 

@@ -30,6 +30,9 @@ def explain(sizing: "Sizing") -> Iterator[str]:
 
 def _against_prediction(sizing: "Sizing") -> Iterator[str]:
     nodes, clients = sizing.predicted
+    if sizing.vm.observed and not sizing.vm.observed.clients:
+        yield f"It keeps its {pieces(sizing.guest_nodes)} while it runs; after a power cycle it has {pieces(nodes)}."
+        return
     seen = f" on {pieces(sizing.clients, 'client')}" if sizing.is_observed else ", which a running VM keeps on any host"
     yield f"The VM's log shows {pieces(sizing.guest_nodes, 'guest node')}{seen}."
     yield f"Its settings would give {pieces(nodes, 'guest node')} on {pieces(clients, 'client')} here."
@@ -72,10 +75,9 @@ def confidence(sizing: "Sizing") -> tuple[Confidence, list[str]]:
         return "observed", []
     if doubts := list(_doubts(sizing)):
         return "inferred", doubts
-    only_in_manuals = sizing.step is Step.HARDWARE or sizing.capped_by in (keys.MAX_PER_HOST_NODE, keys.MAX_PER_CLIENT)
-    return "documented" if only_in_manuals or (
-        sizing.vm.cpu_hot_add and sizing.step is not Step.HOT_ADD
-    ) else "observed", []
+    only_in_manuals = sizing.step is Step.HARDWARE or sizing.capped_by in keys.CLIENT_CAPS
+    opts_in = sizing.vm.cpu_hot_add and sizing.step is not Step.HOT_ADD
+    return "documented" if only_in_manuals or opts_in else "observed", []
 
 
 def _doubts(sizing: "Sizing") -> Iterator[str]:

@@ -13,7 +13,7 @@ from vmlint.topology.hardware import Hardware
 
 ASSUMED_HARDWARE_VERSION = 19
 DEFAULT_THRESHOLD = 9
-MEMORY_SLACK = 0.98  # hosts report a little under their nominal memory
+MEMORY_PERCENT = 98  # of a VM's that must fit: hosts report a little under their nominal memory
 
 
 def vcpus_of(vm: EsxiVm) -> int:
@@ -86,20 +86,20 @@ class Sizing:
         self.natural_size = self._natural_size()
         self.step, self.node_size = self._guest_node_size()
         self.guest_nodes = cut(self.vcpus, self.node_size)
-        self.clients = self.guest_nodes if self.guest_nodes[0] <= self.cap else cut(self.vcpus, self.natural_size)
+        self.clients = self._clients_for(self.guest_nodes)
         self.predicted = self.guest_nodes, self.clients
         self.is_observed = False  # whether both the guest nodes and the clients are those of the VM's log
-        if vm.observed and sum(vm.observed.guest_nodes) == sum(vm.observed.clients) == self.vcpus:
+        if vm.observed and sum(vm.observed.guest_nodes) == self.vcpus:
             self._follow(vm.observed)
+
+    def _clients_for(self, guest_nodes: tuple[int, ...]) -> tuple[int, ...]:
+        return guest_nodes if max(guest_nodes) <= self.cap else cut(self.vcpus, self.natural_size)
 
     def _follow(self, observed: Observation) -> None:
         """A running VM keeps its guest nodes on any host, and its clients on one that has room for them."""
-        self.is_observed = max(observed.clients) <= self.host.cores_per_node * self.host.usable_threads_per_core
-        if self.is_observed:
-            self.clients = observed.clients
-        else:
-            fits = max(observed.guest_nodes) <= self.cap
-            self.clients = observed.guest_nodes if fits else cut(self.vcpus, self.natural_size)
+        threads = self.host.cores_per_node * self.host.usable_threads_per_core
+        self.is_observed = sum(observed.clients) == self.vcpus and max(observed.clients) <= threads
+        self.clients = observed.clients if self.is_observed else self._clients_for(observed.guest_nodes)
         if observed.guest_nodes != self.guest_nodes or (self.step is Step.NATURAL and not self.is_aligned):
             # The step that was predicted did not decide. ESXi holds a size, as it does when it has stored one.
             self.guest_nodes, self.node_size = observed.guest_nodes, observed.guest_nodes[0]
@@ -113,7 +113,7 @@ class Sizing:
         """The most vCPUs in one client, and the key that lowered it."""
         settings = self.vm.settings
         caps: list[tuple[int, str | None]] = [(self.node_capacity, None)]
-        caps += [(cap, key) for key in (keys.MAX_PER_HOST_NODE, keys.MAX_PER_CLIENT) if (cap := settings.number(key))]
+        caps += [(cap, key) for key in keys.CLIENT_CAPS if (cap := settings.number(key))]
         if settings.flag(keys.CONSOLIDATE) is False and self.host.nodes > 1:
             caps.append((ceil(self.vcpus / 2), keys.CONSOLIDATE))
         return min(caps, key=lambda cap: cap[0])
@@ -192,7 +192,8 @@ class Sizing:
     @property
     def memory_nodes(self) -> int:
         """How many host nodes its memory needs."""
-        return ceil(MEMORY_SLACK * known(self.vm.memory_mib, "the VM's memory") / self.host.node_memory_mib)
+        memory = known(self.vm.memory_mib, "the VM's memory")
+        return ceil(MEMORY_PERCENT * memory * self.host.nodes / (100 * self.host.memory_mib))
 
     @property
     def knows_memory(self) -> bool:
