@@ -197,3 +197,9 @@ def test_the_optane_ratio_is_not_rounded_across_its_limits(check):
     for pmem, levels in ((790, []), (800, ["info"]), (1600, ["info"]), (1610, ["warning"])):
         report = check(hosts=[{"memory_gib": None, "memory_mode": {"dram_gib": 100, "pmem_gib": pmem}}])
         assert [level for _, level, _ in found(report)] == levels
+
+
+def test_an_export_is_not_asked_for_where_one_was_given(load):
+    export = {"@odata.type": "#Bios.v1_1_0.Bios", "Attributes": {"LogicalProc": "Enabled"}}
+    missing = {entry.rule: entry.missing for entry in vmlint.check(load({"esx.bios.json": export})).not_checked}
+    assert missing["virtualization-off"] == "a setting that the host's BIOS export does not show"

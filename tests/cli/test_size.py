@@ -54,5 +54,7 @@ def test_what_cannot_be_sized_says_why(tmp_path, arguments, code, message):
 
 
 def test_a_vm_too_small_to_split_gets_one_socket_and_no_word_on_the_host(tmp_path):
-    answer = size(tmp_path, 2, 400, "--host", "sockets=2,cores_per_socket=4,memory_gib=512").json
-    assert (answer["settings"]["cpuid.coresPerSocket"], answer["not_checked"]) == ("2", [])
+    host = "sockets=2,cores_per_socket=4,memory_gib=512"
+    output = cli(tmp_path, "size", "--vcpus", 2, "--memory-gib", 400, "--host", host).stdout
+    assert 'cpuid.coresPerSocket = "2"' in output
+    assert "not checked" not in output

@@ -19,6 +19,7 @@ from vmlint.topology.guests import windows_desktop
 from vmlint.topology.hardware import Hardware
 
 NO_BIOS = "the host's BIOS settings (an export, or --redfish)"
+NOT_EXPORTED = "a setting that the host's BIOS export does not show"
 
 Pieces = dict[tuple[Vm, Hardware], tuple[int, ...]]
 
@@ -41,7 +42,7 @@ class HostCase(GroupCase):
         """Not checked unless one of them is known. A host described by --host has no BIOS that could be read."""
         is_described = any(origin.format == "option" for origin in self.subject.origins)
         if not is_described and all(getattr(self.host.bios, setting) is None for setting in settings):
-            raise Unknown(NO_BIOS)
+            raise Unknown(NOT_EXPORTED if self.host.bios.spellings else NO_BIOS)
 
     @cached_property
     def vm_memory_mib(self) -> int:
