@@ -1,55 +1,10 @@
 """What holds for every export."""
 
-import json
-
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 import vmlint
-from tests.collectors import exports
-from tests.collectors.exports import SECRET, as_csv, as_workbook, change, plan
-from tests.support import HOST_OPTION, WIDE_VMX, cli, inventory, write
-
-PLANNED = {"num_cpus": 20, "cpu_hot_add_enabled": True, "annotation": SECRET, "extra_config": {"guestinfo.a": SECRET}}
-PLAN = plan(change("db", PLANNED, ["update"], PLANNED), data=[("vsphere_host", {"name": "a", "password": SECRET})])
-GOOD = {
-    "plan.json": json.dumps(PLAN).encode(),
-    "rvtools.xlsx": as_workbook(vInfo=exports.INFO, vCPU=exports.CPU, vHost=exports.HOSTS),
-    "info.csv": as_csv(exports.INFO).encode(),
-    "hosts.csv": as_csv(exports.HOSTS).encode(),
-    "a.ovf": exports.OVF.encode(),
-    "a.ova": exports.as_tar({"a.ovf": exports.OVF})[:4096],
-    "vms.csv": exports.POWERCLI.encode(),
-    "vms.json": json.dumps([{"Name": "a", "NumCpu": 2, "MemoryGB": 1.5, "Notes": SECRET}]).encode(),
-    "esx.txt": exports.ESXCLI.encode(),
-    "vmware.log": exports.as_log(WIDE_VMX, (20,), (10, 10)).encode(),
-}
-PIECES = st.sampled_from([b"", b"0", b"-1", b"9" * 30, b'"', b",", b"\n", b"null", b"[]", b"{}", b"<", b".", b"1e99"])
-
-
-@pytest.mark.parametrize("name", GOOD)
-@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(edits=st.lists(st.tuples(st.randoms(use_true_random=False), PIECES | st.binary(max_size=9)), max_size=3))
-def test_a_mutated_file_gives_facts_or_an_error(tmp_path, name, edits):
-    data = GOOD[name]
-    for random, piece in edits:
-        at = random.randrange(len(data))
-        data = data[:at] + piece + data[at + random.randrange(4) :]
-    report = vmlint.check(vmlint.load(write(tmp_path, name, data)))
-    assert report.vms or report.hosts or report.errors or name == "plan.json"
-    assert not any("crashed" in error.message for error in report.errors)
-
-
-@pytest.mark.parametrize("command", [["collect"], ["check", "-v"], ["check", "--format", "json"], ["layout"]])
-def test_no_secret_gets_out(tmp_path, command):
-    for name, content in GOOD.items():
-        write(tmp_path, f"{name}.d/{name}", content)
-    done = cli(tmp_path, *command, ".", "--host", HOST_OPTION)
-    assert done.returncode in (0, 1)
-    assert "box [l]" in done.stdout
-    assert SECRET not in done.stdout + done.stderr
-
+from tests.collectors.exports import as_workbook, change, plan
+from tests.support import inventory, write
 
 USUAL = {"mib": 16384, "hot_add": False, "version": 19, "cpu_limit": -1, "memory_limit": -1, "latency": "normal"}
 USUAL |= {"reserved": 0, "os": ("rhel9-64", "rhel9_64Guest", "Red Hat Enterprise Linux 9 (64-bit)")}

@@ -36,3 +36,9 @@ def test_columns_of_one_name_must_agree():
     same, blank, different = rows("a;1;1", "b;;2", "c;3;4", header="name;size;Size")
     assert (same.whole("size"), blank.whole("size"), same.fault, blank.fault) == (1, 2, None, None)
     assert "two columns are called size" in different.fault
+
+
+@pytest.mark.parametrize("text", ["4.096E+03", "4,096E+03"])
+def test_a_number_with_an_exponent_has_no_digit_grouping(load, text):
+    (vm,) = load({"a.csv": f"VM;Powerstate;CPUs;Memory\na;poweredOn;2;{text}\n"}).vms
+    assert vm.memory_mib == 4096

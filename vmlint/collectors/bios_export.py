@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from vmlint.collectors.merge_hosts import AliasedOrigin, name_from_path, name_in_file_name
 from vmlint.formats.decoding import Invalid, decoder, fact_types
-from vmlint.formats.source import Source
 from vmlint.model.bios import Bios, BiosValues, Spelling
 from vmlint.model.errors import SourceError
 from vmlint.model.estate import Estate
@@ -16,7 +15,6 @@ from vmlint.model.origin import Origin
 from vmlint.model.spellings import Row, fold, rows_for
 from vmlint.model.values import Table
 
-MAX_BYTES = 16 * 2**20  # of one file or answer; the largest real ones, registries, have about 1 MiB
 MAX_VALUE = 200  # characters
 
 _SERIALS = ("systemservicetag", "serialnumber", "systemproddatasysinfoserialnum")
@@ -34,12 +32,6 @@ class Attribute(NamedTuple):
     @property
     def place(self) -> tuple[int | None, str]:
         return self.line, f"{self.name}{f' ({self.label})' if self.label else ''} = {self.value}"
-
-
-def within_limit(source: Source) -> Source:
-    if len(source.data) > MAX_BYTES:
-        raise SourceError(f"larger than the limit of {MAX_BYTES // 2**20} MiB for BIOS data")
-    return source
 
 
 def as_value(value: object) -> str:

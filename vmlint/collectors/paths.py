@@ -1,19 +1,23 @@
 """Files, folders and standard input, each given to the collector that recognises it."""
 
 import os
+import re
+import stat
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
-from vmlint.collectors.files import file_formats
+from vmlint.collectors.files import file_formats, format_of
 from vmlint.collectors.progress import track
 from vmlint.formats.atomic import stamp_of
 from vmlint.formats.source import STANDARD_INPUT, Source
+from vmlint.formats.xml import root_name
 from vmlint.model.errors import SourceError
 from vmlint.model.estate import Estate, Problem, Stamp, joined
 
 _MANY_FILES = 500
+_BEFORE_A_DOCUMENT = re.compile(r"(?:[^\n]*+\n){1,20}?(?=\{|\[\s*\{|<[?\w])")
 
 
 class PathReader:
@@ -51,6 +55,8 @@ class PathReader:
             self._parts.append(Estate(errors=(Problem(path, str(error), error.line),)))
         except OSError as error:
             self._parts.append(Estate(errors=(Problem(path, error.strerror or str(error)),)))
+        except MemoryError:
+            self._parts.append(Estate(errors=(Problem(path, "there is not enough memory to read it"),)))
 
     def _is_new(self, path: str) -> bool:
         """False for what is reached again: named twice, or through a link."""
@@ -78,7 +84,12 @@ class PathReader:
 
     def _is_source(self, path: str) -> bool:
         """A pipe or a device in a folder could block for ever; a dead link is an error only if it claims to be a VM."""
-        return os.path.isfile(path) or (path.lower().endswith((".vmx", ".vmtx")) and not os.path.exists(path))
+        try:
+            return stat.S_ISREG(os.stat(path).st_mode)
+        except PermissionError:
+            raise
+        except OSError:
+            return path.lower().endswith((".vmx", ".vmtx"))
 
     def _enter(self, folder: str) -> list[str]:
         for module in file_formats():
@@ -92,8 +103,10 @@ class PathReader:
     def _read_file(self, path: str, named: bool) -> None:
         source = Source.standard_input(self._encoding) if path == STANDARD_INPUT else Source(path, self._encoding)
         stamp = None if path == STANDARD_INPUT else stamp_of(path)
-        module = next((module for module in file_formats() if module.recognises(source)), None)
+        module = format_of(source, named)
         if module is None:
+            if named or source.suffix in (".json", ".xml"):
+                _refuse_stray_text(source)
             if named:
                 raise SourceError(f"no format that vmlint knows: {_why_unknown(source)}")
             self._skipped.append(path)
@@ -105,6 +118,18 @@ class PathReader:
             self._together[module].append(source)
         else:
             self._parts.append(module.read(source))
+
+
+def _refuse_stray_text(source: Source) -> None:
+    """A tool's warning or a comment above an export must not make it pass for another program's file."""
+    if source.looks_like_json or root_name(source) or not (stray := _BEFORE_A_DOCUMENT.match(source.head)):
+        return
+    try:
+        if not format_of(Source(source.path, "latin-1", source.head[stray.end() :].encode("latin-1"))):
+            return
+    except SourceError:  # it was claimed, and only its head is here
+        pass
+    raise SourceError("other text stands before the JSON or XML; delete it", 1)
 
 
 def _why_unknown(source: Source) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from vmlint.model.errors import SourceError
@@ -27,10 +28,11 @@ def write_atomically(path: Path, data: bytes) -> None:
         path.write_bytes(data)
         return
     target = path.resolve()  # a link stays a link
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
     try:
         with draft.open("xb") as file:
             if target.exists():
+                _copy_owner(target, draft)
                 shutil.copymode(target, draft)
             file.write(data)
             file.flush()
@@ -38,3 +40,10 @@ def write_atomically(path: Path, data: bytes) -> None:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _copy_owner(old: Path, new: Path) -> None:
+    """So that a run as root does not take a file from its owner. Other users may not give files away."""
+    status = old.stat()
+    with suppress(OSError, AttributeError):  # Windows has no chown
+        os.chown(new, status.st_uid, status.st_gid)

@@ -11,9 +11,13 @@ from vmlint.model.settings import as_text
 
 Pointer = tuple[str | int, ...]
 
-MAX_YAML_CHARACTERS = 16 * 2**20
-MAX_YAML_VALUES = 2_000_000  # after aliases are expanded
+MAX_JSON_VALUES = 4_000_000  # a snapshot of 45,000 VMs has about a million
+MAX_YAML_CHARACTERS = 8 * 2**20
+MAX_YAML_ENTRIES = 250_000  # lines, and items within brackets; the parser is slow
+MAX_YAML_VALUES = 500_000  # after aliases and merges are expanded
 MAX_YAML_DEPTH = 50
+
+_QUOTED_WORD = re.compile(r" '[^'<]{5,}'")
 
 
 class Place(NamedTuple):
@@ -49,6 +53,8 @@ class JsonDocument(Document):
     _FILLER = re.compile(r"[\s,:]*")
 
     def __init__(self, text: str) -> None:
+        if sum(map(text.count, ",[{")) > MAX_JSON_VALUES:  # counted first, as each may take 200 bytes
+            raise SourceError(f"the JSON has more values than the limit of {MAX_JSON_VALUES:,}; split it")
         self.data = json.loads(text)
         self._text = text
         start = self._skip(0)
@@ -75,6 +81,13 @@ class JsonDocument(Document):
         return children
 
 
+def check_yaml_size(text: str) -> None:
+    entries = max(map(text.count, "\r\n")) + sum(map(text.count, ",[{"))
+    if len(text) > MAX_YAML_CHARACTERS or entries > MAX_YAML_ENTRIES:
+        limits = f"{MAX_YAML_CHARACTERS // 2**20} MiB and {MAX_YAML_ENTRIES:,} entries"
+        raise SourceError(f"the YAML passes the limit of {limits}; use JSON")
+
+
 class YamlDocument(Document):
     """Scalars stay text, so that the field's type decides: `7.10` is a version, `no` may be a name."""
 
@@ -82,26 +95,33 @@ class YamlDocument(Document):
         from ruamel.yaml import YAML
         from ruamel.yaml.error import YAMLError
 
-        if len(text) > MAX_YAML_CHARACTERS:
-            raise SourceError(f"YAML larger than the limit of {MAX_YAML_CHARACTERS // 2**20} MiB; use JSON")
+        check_yaml_size(text)
+        yaml = YAML(typ="safe", pure=True)
+        yaml.composer.warn_double_anchors = False  # YAML allows them, and the warning quotes the lines
         self._values = 0
+        self._merged: dict[Any, Mapping[str | int, Place]] = {}
         try:
             # Pasting from a web page brings no-break spaces, which YAML would take for letters.
-            root = YAML(typ="safe", pure=True).compose(text.replace("\xa0", " "))
+            root = yaml.compose(text.replace("\xa0", " "))
             self.data = root and self._build(root, 0)
         except YAMLError as error:
-            # The error's own text quotes the line, which may hold a secret.
+            # The error's own text quotes the line, and its problem may quote a word: either may be a secret.
             mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
-            raise SourceError(f"not valid YAML: {problem or 'a control character'}", mark and mark.line + 1) from None
+            problem = _QUOTED_WORD.sub("", problem or "a control character")
+            problem = "a tab; indent with spaces" if "'\\t'" in problem else problem
+            raise SourceError(f"not valid YAML: {problem}", mark and mark.line + 1) from None
         except (RecursionError, ValueError, AssertionError, OverflowError):
             raise SourceError("not valid YAML, or nested too deeply") from None
         super().__init__(Place(root.start_mark.line + 1 if root else 1, root))
 
-    def _build(self, node: Any, depth: int) -> Any:
-        self._values += 1
+    def _count(self, values: int, node: Any, depth: int = 0) -> None:
+        self._values += values
         if depth > MAX_YAML_DEPTH or self._values > MAX_YAML_VALUES:
             limits = f"{MAX_YAML_DEPTH} levels and {MAX_YAML_VALUES:,} values"
             raise SourceError(f"the YAML passes the limit of {limits}, aliases included", node.start_mark.line + 1)
+
+    def _build(self, node: Any, depth: int) -> Any:
+        self._count(1 + (len(node.value) // 100 if node.id == "scalar" else 0), node, depth)
         if node.id == "scalar":
             return None if node.tag.endswith(":null") else node.value
         if node.id == "sequence":
@@ -114,6 +134,12 @@ class YamlDocument(Document):
             return {}
         if node.id == "sequence":
             return {index: Place(item.start_mark.line + 1, item) for index, item in enumerate(node.value)}
+        if node not in self._merged:
+            self._merged[node] = self._merge(node)
+        return self._merged[node]
+
+    def _merge(self, node: Any) -> Mapping[str | int, Place]:
+        """A mapping's own keys, and those that it inherits through `<<`, of which the first counts."""
         own: dict[str | int, Place] = {}
         inherited: dict[str | int, Place] = {}
         for key, value in node.value:
@@ -125,9 +151,7 @@ class YamlDocument(Document):
                     if parent.id != "mapping":
                         raise SourceError("<< needs keys and values to merge", line)
                     inherited = {**self._index(Place(line, parent)), **inherited}
-                    self._values += 1
-                    if self._values > MAX_YAML_VALUES:
-                        raise SourceError(f"the YAML passes the limit of {MAX_YAML_VALUES:,} values", line)
+                    self._count(len(inherited), key)
             elif key.value in own:
                 raise SourceError(f"the key {key.value} appears twice", line)
             else:

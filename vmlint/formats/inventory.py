@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from vmlint.formats.decoding import Invalid, decode_at, decoder, encode, fact_types, facts_decoder
 from vmlint.formats.document import Document, DocumentOrigin
+from vmlint.formats.limits import MAX_RECORDS, abridged
 from vmlint.model import settings as keys
 from vmlint.model.cluster import Cluster, Pool
 from vmlint.model.errors import SourceError
@@ -85,7 +86,7 @@ def read(document: Document, path: str) -> Estate:
         collected_at = header.collected_at and decode_at("collected_at", _moment, header.collected_at)
     except Invalid as error:
         raise SourceError(str(error), document.line(error.pointer)) from None
-    errors = list(header.errors)
+    errors = []
     records: dict[str, list[Any]] = defaultdict(list)
     form = header.kind or "inventory"
     for section, record_type in SECTIONS.items():
@@ -93,6 +94,8 @@ def read(document: Document, path: str) -> Estate:
         entries = document.data.get(key) or []
         if not isinstance(entries, list):
             raise SourceError(f"{key} must be a list, with `- name: ...` for each", document.line((key,)))
+        if len(entries) > MAX_RECORDS:
+            raise SourceError(f"more {section} than the limit of {MAX_RECORDS:,}", document.line((key,)))
         for index, entry in enumerate(entries):
             origin = DocumentOrigin(path, form, document=document, pointer=(key, index))
             try:
@@ -104,7 +107,7 @@ def read(document: Document, path: str) -> Estate:
         hosts=tuple(records["hosts"]),
         clusters=tuple(records["clusters"]),
         pools=tuple(records["pools"]),
-        errors=tuple(errors),
+        errors=(*header.errors, *abridged(errors, "records")),
         notes=header.notes,
         default_host=header.default_host,
         collected_at=collected_at or None,

@@ -6,6 +6,8 @@ from typing import Any
 
 import msgspec
 
+from vmlint.formats.document import check_yaml_size
+
 
 def to_json(data: Any) -> str:
     try:
@@ -15,10 +17,12 @@ def to_json(data: Any) -> str:
 
 
 def to_yaml(data: Any) -> str:
+    """Raises SourceError for what would be too large to read back."""
     from ruamel.yaml import YAML
 
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.default_flow_style = False
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.dump(data, text)
+    check_yaml_size(text.getvalue())
     return text.getvalue()

@@ -1,15 +1,19 @@
 """A file or standard input, read no further than a collector asks."""
 
 import json
+import os
 import sys
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from vmlint.formats.document import Document, JsonDocument, YamlDocument
+from vmlint.formats.limits import MAX_SMALL_BYTES
 from vmlint.model.errors import SourceError
 
 STANDARD_INPUT = "-"
 MAX_BYTES = 256 * 2**20
+MAX_TEXT_BYTES = 128 * 2**20  # decoding takes several times as much
 HEAD_BYTES = 256 * 2**10
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
@@ -34,7 +38,7 @@ class Source:
         if self._given is not None:
             return self._given[:HEAD_BYTES]
         with open(self.path, "rb") as file:
-            if not file.seekable():  # a pipe, as from `<(command)`, can be read only once
+            if not os.path.isfile(self.path):  # a pipe, as from `<(command)`, can be read only once
                 self._given = file.read(MAX_BYTES + 1)
                 return self._given[:HEAD_BYTES]
             return file.read(HEAD_BYTES)
@@ -44,12 +48,20 @@ class Source:
         """The start as text, good for finding ASCII markers whatever the encoding."""
         return self.start.replace(b"\0", b"").decode("latin-1").lstrip("\xef\xbb\xbf\xff\xfe \t\r\n")
 
+    def _refuse_past(self, limit: int, of: str = "") -> None:
+        if len(self.start) == HEAD_BYTES and (len(self._given) if self._given else os.path.getsize(self.path)) > limit:
+            raise SourceError(f"larger than the limit of {limit // 2**20} MiB{of}")
+
+    def small(self) -> Self:
+        """Itself, if it is of a size to describe one VM or host."""
+        self._refuse_past(MAX_SMALL_BYTES, " for this format")
+        return self
+
     @cached_property
     def data(self) -> bytes:
         if len(self.start) < HEAD_BYTES:
             return self.start
-        if (Path(self.path).stat().st_size if self._given is None else len(self._given)) > MAX_BYTES:
-            raise SourceError(f"larger than the limit of {MAX_BYTES // 2**20} MiB")
+        self._refuse_past(MAX_BYTES)
         return self._given or Path(self.path).read_bytes()
 
     @cached_property
@@ -57,6 +69,7 @@ class Source:
         """The encoding, for a format that declares none."""
         from charset_normalizer import from_bytes
 
+        self._refuse_past(MAX_TEXT_BYTES, " for text")
         if self.encoding:
             return self.encoding
         # Of those that fit, the first: the library's own ranking reads one rare Chinese name as Windows-1252.
@@ -66,14 +79,15 @@ class Source:
 
     @cached_property
     def text(self) -> str:
+        codec = self.codec
         try:
-            return self.data.decode(self.codec).removeprefix("\ufeff")
+            return self.data.decode(codec).removeprefix("\ufeff")
         except UnicodeError:
-            raise SourceError(f"not text in {self.codec}") from None
+            raise SourceError(f"not text in {codec}") from None
 
     @property
     def looks_like_json(self) -> bool:
-        return self.head[:1] in ("{", "[") and self.head[1:].lstrip()[:1] in ('"', "{", "[", "}", "]")
+        return self.head[:1] in ("{", "[") and self.head[1:].lstrip()[:1] in ('"', "{", "[", "}", "]", "/")
 
     @cached_property
     def document(self) -> Document:

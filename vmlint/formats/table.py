@@ -8,12 +8,12 @@ from itertools import islice
 from typing import NamedTuple
 from unicodedata import normalize
 
+from vmlint.formats.limits import MAX_RECORDS
 from vmlint.formats.lines import lines_of
 from vmlint.formats.source import Source
 from vmlint.model.errors import SourceError
 from vmlint.model.values import parse_flag
 
-MAX_ROWS = 200_000
 MAX_COLUMNS = 2000
 HEADER_WITHIN = 30  # rows; titles and notes may stand above it
 SEPARATORS = ",;\t|"
@@ -29,7 +29,10 @@ _WORDS = {  # as Excel writes booleans in other languages
     **dict.fromkeys(("n", "falsch", "faux", "falso", "onwaar", "fałsz", "falskt", "ложь"), False),
 }
 _SPACES = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
-_NUMBER = r"[+-]?(?:[0-9]{1,15}|[1-9][0-9]{0,2}(?:[G][0-9]{2,3}){0,4}[G][0-9]{3})(?:[D][0-9]+)?(?:[eE][+-]?[0-9]{1,2})?"
+_NUMBER = (  # grouped digits take no exponent, so 4.096E+03 has one reading
+    r"[+-]?(?:[0-9]{1,15}(?:[D][0-9]+)?(?:[eE][+-]?[0-9]{1,2})?"
+    r"|[1-9][0-9]{0,2}(?:[G][0-9]{2,3}){0,4}[G][0-9]{3}(?:[D][0-9]+)?)"
+)
 _FORMS = {mark: re.compile(_NUMBER.replace("G", group).replace("D", mark)) for mark, group in (".,", ",.")}
 
 
@@ -89,8 +92,8 @@ class Table:
         twins = [(p[0], other) for p in found.values() for other in p[1:] if folded[other] == folded[p[0]]]
         width = max((at + 1 for places in found.values() for at in places), default=0)
         for number, cells, fault in self._unread:
-            if len(self._lines) >= MAX_ROWS:
-                raise SourceError(f"more rows than the limit of {MAX_ROWS:,}")
+            if len(self._lines) >= MAX_RECORDS:
+                raise SourceError(f"more rows than the limit of {MAX_RECORDS:,}")
             cells = cells if len(cells) >= width else [*cells, *[""] * (width - len(cells))]
             texts = [as_text(cells[at]) for at in picks]
             for first, second in twins:

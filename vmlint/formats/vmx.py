@@ -5,11 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from vmlint.formats.limits import limited
 from vmlint.formats.source import Source
 from vmlint.model.errors import SourceError
 from vmlint.model.settings import FIELD_OF, vm_key
 
 OTHER_KEYS = ("displayName", "guestOS", "vc.uuid", "templateVM", "encryption.keySafe")
+
+MAX_ENTRIES = 100_000  # ESXi writes a few hundred
 
 _SPELLINGS = {key.lower(): key for key in (*FIELD_OF, *OTHER_KEYS)}
 _DECLARATION = re.compile(rb'(?:^|[\r\n])[ \t]*\.encoding[ \t]*=[ \t]*"?([\w.-]+)', re.IGNORECASE)
@@ -49,7 +52,7 @@ def decode(source: Source) -> str:
 def entries(text: str) -> Iterator[Entry]:
     newline = "\n" if "\n" in text else "\r"
     line, counted = 1, 0
-    for match in _ENTRY.finditer(text):
+    for match in limited(_ENTRY.finditer(text), MAX_ENTRIES, "entries"):
         spelt = match["key"]
         if not (key := _SPELLINGS.get(spelt.lower()) or vm_key(spelt)):
             continue

@@ -10,8 +10,10 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import chain, pairwise
 from typing import Any
 
+from vmlint.formats.limits import limited
 from vmlint.formats.source import Source
 from vmlint.formats.table import Cells
 from vmlint.formats.xml import parse_xml
@@ -21,6 +23,8 @@ MAX_CELLS = 8_000_000  # of one sheet; vInfo with 45,000 VMs has about 4 million
 MAX_SHEET_BYTES = 400 * 2**20  # unpacked, as are the next two
 MAX_TEXT_BYTES = 128 * 2**20
 MAX_PART_BYTES = 16 * 2**20
+MAX_TEXTS = 3_000_000
+MAX_TAGS = 4 * MAX_CELLS  # of a sheet that has to be parsed to find its extent
 
 _CHUNK = 2**22
 _PLACE = rb' r="([A-Z]{1,3})([0-9]{1,7})"(?: [st]="\w*")*+'
@@ -91,16 +95,16 @@ class Workbook:
     def _text_sizes(self) -> list[int]:
         texts = b"".join(self._chunks("xl/sharedstrings.xml", MAX_TEXT_BYTES))
         claimed = _CLAIMED_TEXTS.search(texts)
-        if texts.count(b"si") > 2 * MAX_CELLS or (claimed and int(claimed[1]) > MAX_CELLS):
-            raise SourceError(f"the workbook has more texts than the limit of {MAX_CELLS:,}")
-        starts = [match.start() for match in _SHARED_TEXT.finditer(texts)]
-        return [end - start for start, end in zip(starts, [*starts[1:], len(texts)], strict=False)]
+        if claimed and int(claimed[1]) > MAX_TEXTS:
+            raise SourceError(f"more texts than the limit of {MAX_TEXTS:,}")
+        starts = (match.start() for match in limited(_SHARED_TEXT.finditer(texts), MAX_TEXTS, "texts"))
+        return [end - start for start, end in pairwise(chain(starts, [len(texts)]))]
 
     @cached_property
     def _calamine(self) -> Any:
         from python_calamine import CalamineWorkbook
 
-        for _ in self._chunks("xl/styles.xml", MAX_SHEET_BYTES // 4):  # it reads these as it opens the file
+        for _ in self._chunks("xl/styles.xml", MAX_PART_BYTES):  # it reads these as it opens the file
             pass
         return CalamineWorkbook.from_filelike(io.BytesIO(self._data))
 
@@ -162,6 +166,8 @@ class Workbook:
             elif name in ("v", "is"):
                 rows, columns, cells = max(rows, cell_row), max(columns, column), cells + 1
 
+        if sum(chunk.count(b"<") for chunk in self._chunks(member, MAX_SHEET_BYTES)) > MAX_TAGS:
+            raise SourceError(f"{member} has more tags than the limit of {MAX_TAGS:,}")
         parser = expat.ParserCreate()
         parser.StartElementHandler = start
         for chunk in self._chunks(member, MAX_SHEET_BYTES):

@@ -1,13 +1,15 @@
 """XML with lines and comments. Entities and DTDs are never loaded."""
 
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from vmlint.formats.source import Source
 from vmlint.model.errors import SourceError
 
 if TYPE_CHECKING:
     from lxml.etree import _Element
+
+MAX_NODES = 1_000_000  # tags and attributes; each takes some 250 bytes
 
 _ROOT = re.compile(
     r"(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*+(?:\[.*?\])?\s*>)*+<(?:[\w.-]+:)?([\w.-]+)", re.DOTALL
@@ -23,11 +25,18 @@ def root_name(source: Source) -> str | None:
 def parse_xml(data: bytes, encoding: str | None = None) -> "_Element":
     from lxml import etree
 
+    if data.count(b"<") + data.count(b"=") > MAX_NODES:
+        raise SourceError(f"the XML has more tags and attributes than the limit of {MAX_NODES:,}")
     parser = etree.XMLParser(encoding=encoding, resolve_entities=False, load_dtd=False, no_network=True)
     try:
         root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
-        raise SourceError(f"not valid XML: {error.msg.partition(', line ')[0].strip()}", error.lineno or None) from None
-    if (entity := next(root.iter(etree.Entity), None)) is not None:
-        raise SourceError("it uses XML entities, which vmlint does not expand", entity.sourceline)  # type: ignore[arg-type]
+        cause = error.msg.partition(", line ")[0].strip()
+        cause = "it is nested past the limit of 256 levels" if cause.startswith("Excessive depth") else cause
+        raise SourceError(f"not valid XML: {cause}", error.lineno or None) from None
+    # In an attribute libxml2 expands an entity whatever it is told, so a declaration is refused too.
+    declarations: Any = root.getroottree().docinfo.internalDTD
+    used: Any = next(root.iter(etree.Entity), None)
+    if used is not None or (declarations is not None and declarations.entities()):
+        raise SourceError("it uses XML entities, which vmlint does not expand", getattr(used, "sourceline", None))
     return root

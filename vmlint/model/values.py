@@ -60,12 +60,15 @@ class IdSet(frozenset[int]):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        ids: set[int] = set()
+        spans = []
         for part in filter(None, map(str.strip, text.split(","))):
             match = _RANGE.fullmatch(part)
             if not match or not int(match[1]) <= int(match[2] or match[1]) < MAX_CPUS:
                 raise ValueError(f"a list such as 0-3,8, of numbers below {MAX_CPUS}")
-            ids.update(range(int(match[1]), int(match[2] or match[1]) + 1))
+            spans.append((int(match[1]), int(match[2] or match[1]) + 1))
+        ids: list[int] = []
+        for start, stop in sorted(spans):  # each number once, however often the ranges overlap
+            ids += range(max(start, ids[-1] + 1) if ids else start, stop)
         return cls(ids)
 
     def __str__(self) -> str:

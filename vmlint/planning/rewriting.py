@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from vmlint import editors
-from vmlint.collectors.files import file_formats
+from vmlint.collectors.files import format_of
 from vmlint.formats import atomic, vmx
 from vmlint.formats.decoding import fact_types
 from vmlint.formats.source import Source
@@ -120,11 +120,10 @@ def _draft_file(source: Source, jobs: Sequence[_Job], drafts: Drafts) -> None:
 
 
 def _read(source: Source) -> dict[Any, Vm]:
-    for collector in file_formats():
-        if collector.recognises(source):
-            estate = collector.read(source) if hasattr(collector, "read") else collector.read_together([source])
-            return {_place(vm.origins[0]): vm for vm in estate.vms}
-    return {}
+    if not (collector := format_of(source)):
+        return {}
+    estate = collector.read(source) if hasattr(collector, "read") else collector.read_together([source])
+    return {_place(vm.origins[0]): vm for vm in estate.vms}
 
 
 def _place(origin: Origin) -> Any:

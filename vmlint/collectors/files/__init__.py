@@ -13,12 +13,19 @@ Modules are imported only as far as needed to recognise a file, so they import h
 """
 
 import pkgutil
+import re
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from types import ModuleType
 
+from vmlint.formats.source import Source
+
 _COMMONEST = ("vmx", "inventory")
+_PROSE_AND_CODE = re.compile(
+    r"\.(?:md|markdown|rst|adoc|html?|diff|patch|py|pyc|ipynb|sh|bash|ps1|psm1|bat|rb|pl|go|rs|java|cs|[ch]|[jt]sx?"
+    r"|hcl|j2|jinja2?|erb|tpl|tmpl|tftpl)"
+)
 
 
 @cache
@@ -34,3 +41,13 @@ def _module(name: str) -> ModuleType:
 
 def file_formats() -> Iterator[ModuleType]:
     return map(_module, _names())
+
+
+def format_of(source: Source, named: bool = True) -> ModuleType | None:
+    """Prose, code, templates and YAML may quote any format, so in a folder their content does not decide."""
+    candidates = file_formats()
+    if not named and _PROSE_AND_CODE.fullmatch(source.suffix):
+        return None
+    if not named and source.suffix in (".yaml", ".yml") and not source.looks_like_json:
+        candidates = iter([_module("inventory")])
+    return next((module for module in candidates if module.recognises(source)), None)

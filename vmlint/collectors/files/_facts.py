@@ -16,8 +16,6 @@ from vmlint.model.record import Record
 
 R = TypeVar("R", bound=Record)
 
-QUOTING_SUFFIXES = (".md", ".rst", ".py", ".html", ".ps1", ".sh")  # such files quote an export, and are none
-
 _HARDWARE_VERSION = re.compile(r"(?:vmx-|v)?(\d{1,2})(?:\.0)?", re.IGNORECASE)
 _POWER_POLICIES: dict[str, PowerPolicy] = {
     "static": "high-performance",

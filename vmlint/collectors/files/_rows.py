@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from vmlint.collectors.files._facts import Facts, R, hardware_version
+from vmlint.formats.limits import abridged
 from vmlint.formats.table import Row, fold
 from vmlint.model.errors import SourceError
 from vmlint.model.estate import Problem
@@ -11,8 +12,6 @@ from vmlint.model.host import EsxiVersion
 from vmlint.model.origin import Origin
 
 T = TypeVar("T")
-
-MAX_PROBLEMS = 100  # listed for one table
 
 _POWER = {"poweredon": True, "on": True, "running": True, "poweredoff": False, "off": False, "suspended": False}
 _UNREACHABLE = {
@@ -53,9 +52,7 @@ def each(rows: Iterable[Row], read: Callable[[Row], T], errors: list[Problem]) -
             problems.append(problem_at(row, str(error)))
         except RowError as error:
             problems.append(error.problem)
-    errors += problems[:MAX_PROBLEMS]
-    if rest := problems[MAX_PROBLEMS:]:
-        errors.append(Problem(rest[0].source, f"{len(rest):,} more rows cannot be read"))
+    errors += abridged(problems, "rows")
     return records
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from vmlint.collectors.bios_export import Attribute, exported, is_opaque, within_limit
+from vmlint.collectors.bios_export import Attribute, exported, is_opaque
 from vmlint.collectors.redfish.resource import Resource
 from vmlint.formats.source import Source
 from vmlint.model.errors import SourceError
@@ -20,7 +20,7 @@ _MARKER = re.compile(
 def recognises(source: Source) -> bool:
     if not (source.looks_like_json and _MARKER.search(source.head)) or '"vmlint"' in source.head[:40]:
         return False
-    data = within_limit(source).document.data
+    data = source.small().document.data
     if not isinstance(data, dict):
         return any(_saved_by_ilorest(source))
     resource = Resource(data, Origin(source.path, ""))

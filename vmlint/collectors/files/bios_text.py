@@ -2,11 +2,11 @@
 
 import re
 
-from vmlint.collectors.bios_export import Attribute, as_value, exported, is_wanted, within_limit
+from vmlint.collectors.bios_export import Attribute, as_value, exported, is_wanted
+from vmlint.formats.limits import MAX_RECORDS, limited
 from vmlint.formats.source import Source
 from vmlint.model.estate import Estate
 
-_MAY_QUOTE = (".md", ".rst", ".py", ".html", ".yaml", ".yml", ".json", ".sh", ".ps1")
 _DELL_BIOS = r"\[\s*(?:Key\s*=\s*)?BIOS\.(?:Setup\.\d|\w+Settings\])"
 _RACADM = re.compile(rf"(?:^|[\r\n])[ \t]*+{_DELL_BIOS}", re.IGNORECASE)
 _STAGED = re.compile(r"\(\s*Pending Value\s*=([^)]*)\)", re.IGNORECASE)
@@ -19,13 +19,13 @@ _LENOVO = re.compile(
 
 
 def recognises(source: Source) -> bool:
-    if source.suffix in _MAY_QUOTE or source.head.startswith(("{", "<")):
+    if source.looks_like_json or source.head.startswith("<"):
         return False
     return bool(_RACADM.search(source.head)) or any(is_wanted(match[2]) for match in _LENOVO.finditer(source.head))
 
 
 def read(source: Source) -> Estate:
-    lines = list(enumerate(re.split(r"\r\n?|\n", within_limit(source).text), 1))
+    lines = list(limited(enumerate(re.split(r"\r\n?|\n", source.small().text), 1), MAX_RECORDS, "lines"))
     return (_racadm if _RACADM.search(source.head) else _onecli)(source.path, lines)
 
 

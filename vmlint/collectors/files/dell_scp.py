@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from vmlint.collectors.bios_export import Attribute, as_value, exported, is_wanted, within_limit
+from vmlint.collectors.bios_export import Attribute, as_value, exported, is_wanted
 from vmlint.formats.source import Source
 from vmlint.formats.xml import parse_xml, root_name
 from vmlint.model.errors import SourceError
@@ -21,7 +21,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Estate:
-    attributes = _from_json(source) if within_limit(source).looks_like_json else _from_xml(source)
+    attributes = _from_json(source) if source.small().looks_like_json else _from_xml(source)
     return exported(source.path, "dell-scp", [attribute for attribute in attributes if is_wanted(attribute.name)])
 
 

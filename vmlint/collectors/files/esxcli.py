@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vmlint.collectors.files._facts import QUOTING_SUFFIXES, Facts, power_policy
+from vmlint.collectors.files._facts import Facts, power_policy
 from vmlint.collectors.merge_hosts import name_from_path
+from vmlint.formats.limits import MAX_RECORDS, abridged, limited
 from vmlint.formats.lines import lines_of
 from vmlint.formats.source import Source
 from vmlint.model.errors import SourceError
@@ -64,7 +65,7 @@ _Paste = dict[str, _Said]  # what is said of one host
 
 def recognises(source: Source) -> bool:
     head = source.head
-    if source.suffix in QUOTING_SUFFIXES or source.looks_like_json or head.startswith("<"):
+    if source.looks_like_json or head.startswith("<"):
         return False
     return bool(_MARKER.search(head))
 
@@ -78,13 +79,13 @@ def read(source: Source) -> Estate:
             errors.append(Problem(source.path, str(error), error.line))
     if not (hosts or errors):
         raise SourceError("no facts of a host; paste `esxcli hardware cpu global get` and `esxcli hardware memory get`")
-    return Estate(hosts=tuple(hosts), errors=tuple(errors))
+    return Estate(hosts=tuple(hosts), errors=tuple(abridged(errors, "hosts")))
 
 
 def _pastes(text: str) -> dict[str | None, _Paste]:
     """By the host of the prompt above. A paste often starts below its first prompt, which is then the next one's."""
     pastes: dict[str | None, _Paste] = {}
-    statements = list(_statements(text))
+    statements = list(limited(_statements(text), MAX_RECORDS, "prompts and facts"))
     first = next((host for host, _, _ in statements if host), None)
     for host, fact, said in statements:
         if not fact:

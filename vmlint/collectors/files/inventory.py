@@ -11,7 +11,9 @@ CONFIG_NAMES = ("vmlint.yaml", "vmlint.yml")
 
 # A job named vmlint in a CI file is no version number.
 _VERSION = re.compile(r"""(?:^|[\r\n{,])[ \t]*+["']?vmlint["']?[ \t]*:\s*+["']?\d+(?:\.0)?["']?[ \t]*(?:[\r\n,}#]|$)""")
-_BAD_VERSION = re.compile(r"""(?:^|[\r\n]|\{\s*+)["']?vmlint["']?:[^\r\n]*+\s*+["']?(?:hosts|vms|clusters)["']?:""")
+_BAD_VERSION = re.compile(
+    r"""(?:^|[\r\n]|\{\s*+)["']?vmlint["']?:.{0,200}+\s*+["']?(?:hosts|vms|clusters)["']?:"""
+)
 _OTHER_KIND = re.compile(r'\{\s*"vmlint": ?\d+,\s*"kind": ?"(?!inventory|snapshot)')
 _RECORD_KEYS = re.compile(r"""["']?\b(?:vcpus|cores_per_socket)["']?\s*:""")
 _CONFIG_KEYS = {"sources", "rules", "workloads", "suppress"}
@@ -19,8 +21,6 @@ _CONFIG_KEYS = {"sources", "rules", "workloads", "suppress"}
 
 def recognises(source: Source) -> bool:
     if Path(source.path).name.lower() in CONFIG_NAMES or _OTHER_KIND.match(source.head):
-        return False
-    if source.suffix in (".md", ".rst", ".py", ".html"):  # these may quote an inventory
         return False
     # Sorted keys put the version after the records, which may be past the head.
     versioned_late = (

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
 from vmlint.collectors.files._facts import Facts, hardware_version
+from vmlint.formats.limits import MAX_SMALL_BYTES
 from vmlint.formats.source import HEAD_BYTES, Source
 from vmlint.formats.xml import parse_xml, root_name
 from vmlint.model import settings as keys
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 
 Element: TypeAlias = "_Element"
 
-MAX_DESCRIPTOR_BYTES = 16 * 2**20
 MAX_MEMBERS = 1000  # of an OVA, before its descriptor
 MAX_VMS = 10_000  # systems times options
 MAX_READS = 2_000_000  # elements times options; vCenter's own descriptor has 31 options
@@ -57,9 +57,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Estate:
     if not (_is_tar(source) or source.suffix == ".ova"):
-        if len(source.data) > MAX_DESCRIPTOR_BYTES:
-            raise SourceError(f"the descriptor is larger than the limit of {MAX_DESCRIPTOR_BYTES // 2**20} MiB")
-        return _Descriptor(source.path, None).read(_parse(source.data, source))
+        return _Descriptor(source.path, None).read(_parse(source.small().data, source))
     member, data = _unpack(source)
     try:
         return _Descriptor(source.path, member).read(_parse(data, source))
@@ -83,13 +81,13 @@ def _unpack(source: Source) -> tuple[str, bytes]:
             # A name of over 100 bytes is cut short in this header.
             is_descriptor = name.lower().endswith(".ovf") or len(name) >= 99
             if is_file and is_descriptor and not os.path.basename(name).startswith("._"):
-                if size <= MAX_DESCRIPTOR_BYTES:
+                if size <= MAX_SMALL_BYTES:
                     data = archive.read(size)
                     if name.lower().endswith(".ovf") or b"Envelope" in data[:HEAD_BYTES]:
                         return name, data
                     archive.seek(-len(data), os.SEEK_CUR)
                 elif name.lower().endswith(".ovf"):
-                    raise SourceError(f"{name} is larger than the limit of {MAX_DESCRIPTOR_BYTES // 2**20} MiB")
+                    raise SourceError(f"{name} is larger than the limit of {MAX_SMALL_BYTES // 2**20} MiB")
             archive.seek(size + -size % 512, os.SEEK_CUR)
     raise SourceError("the OVA holds no .ovf descriptor")
 

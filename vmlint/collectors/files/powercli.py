@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from vmlint.collectors.files import rvtools
-from vmlint.collectors.files._facts import QUOTING_SUFFIXES, JsonOrigin, R, power_policy
+from vmlint.collectors.files._facts import JsonOrigin, R, power_policy
 from vmlint.collectors.files._rows import RowFacts, each
 from vmlint.formats.source import Source
 from vmlint.formats.table import Line, Row, Table, csv_header, csv_table, fold
@@ -130,8 +130,6 @@ def _is_header(names: frozenset[str]) -> bool:
 
 
 def recognises(source: Source) -> bool:
-    if source.suffix in QUOTING_SUFFIXES:
-        return False
     if not source.looks_like_json:
         return bool(csv_header(source, _is_header)) and not rvtools.recognises(source)
     if not _JSON_MARKER.search(source.head) or _OTHER_JSON.search(source.head):

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 from urllib.parse import unquote
 
-from vmlint.collectors.bios_export import within_limit
 from vmlint.collectors.merge_hosts import name_in_file_name
 from vmlint.collectors.redfish.resource import ROOT, Absent, Resource
 from vmlint.formats.source import Source
@@ -46,7 +45,7 @@ class _Tree:
     def fetch(self, link: str) -> Resource:
         path = self._find(link)
         try:
-            document = within_limit(Source(path, self._encoding)).document
+            document = Source(path, self._encoding).small().document
             return Resource(document.data, Origin(path, "redfish"), document)
         except SourceError as error:
             raise SourceError(f"{path}{f':{error.line}' if error.line else ''}: {error}") from None

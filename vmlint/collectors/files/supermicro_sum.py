@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from vmlint.collectors.bios_export import Attribute, as_value, exported, is_wanted, within_limit
+from vmlint.collectors.bios_export import Attribute, as_value, exported, is_wanted
 from vmlint.formats.source import Source
 from vmlint.formats.xml import parse_xml
 from vmlint.model.errors import SourceError
@@ -15,11 +15,11 @@ _BRAND = re.compile(r"(?:Intel\(R\) Xeon|AMD EPYC)\b.*\d\w\w\d", re.IGNORECASE)
 
 
 def recognises(source: Source) -> bool:
-    return source.suffix not in (".md", ".rst", ".py", ".html", ".json") and bool(_START.search(source.head[:4096]))
+    return not source.looks_like_json and bool(_START.search(source.head[:4096]))
 
 
 def read(source: Source) -> Estate:
-    text = within_limit(source).text
+    text = source.small().text
     starts = [match.start() for match in _START.finditer(text)]
     if len(starts) != 1:
         raise SourceError("it must hold the settings of one host, in one BiosCfg element")

@@ -13,10 +13,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from vmlint.collectors.files._facts import QUOTING_SUFFIXES
 from vmlint.collectors.files.vmx import vm_from
 from vmlint.collectors.merge import overlay
 from vmlint.formats import vmx
+from vmlint.formats.limits import MAX_RECORDS
 from vmlint.formats.lines import lines_of
 from vmlint.formats.source import Source
 from vmlint.model import settings as keys
@@ -48,7 +48,7 @@ class _LogOrigin(Origin, frozen=True, kw_only=True, eq=False):
 
 
 def recognises(source: Source) -> bool:
-    if source.suffix in QUOTING_SUFFIXES or source.looks_like_json:
+    if source.looks_like_json:
         return False
     is_rotated = _ROTATED.fullmatch(os.path.basename(source.path)) and "Log for VMware" in source.head
     return bool(is_rotated or _MARKER.search(source.head))
@@ -77,8 +77,11 @@ def read_together(sources: Sequence[Source]) -> Estate:
 def _by_vm(text: str) -> list[list[_Line]]:
     """A log is one VM. An extract of several logs, as the usual vmdumper line prints, has blank lines between them."""
     blocks: list[list[_Line]] = [[]]
+    kept = 0
     for number, line in enumerate(lines_of(text), 1):
         if found := _MESSAGE.search(line):
+            if (kept := kept + 1) > MAX_RECORDS:
+                raise SourceError(f"more lines of settings and layout than the limit of {MAX_RECORDS:,}", number)
             blocks[-1].append((number, found[1], found[2].strip()))
         elif blocks[-1] and not line.strip():
             blocks.append([])

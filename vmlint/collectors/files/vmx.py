@@ -17,19 +17,23 @@ from vmlint.model.origin import Origin
 from vmlint.model.values import MAX_CPUS, Table, canonical_id, parse_flag, parse_whole
 
 _MARKER = re.compile(r"(?:^|[\r\n])[ \t]*+(?:config\.version|virtualHW\.version|encryption\.keySafe)[ \t]*=", re.I)
+_LINE = re.compile(r"\s*+(?:#|[\w.:-]++\s*+=)")
 _COMPANIONS = (".vmx~", ".vmsd", ".vmxf", ".vmsn", ".vmss", ".vmdk", ".nvram", ".log")  # these quote the VMX
 _FIELDS = keys.FIELD_OF | {"displayName": "name", "guestOS": "guest_os"}
 
 
 def recognises(source: Source) -> bool:
     """By its name too, so that a damaged file in a folder is an error and is not skipped."""
-    return source.suffix in (".vmx", ".vmtx") or (
-        source.suffix not in _COMPANIONS and bool(_MARKER.search(source.head))
-    )
+    if source.suffix in (".vmx", ".vmtx"):
+        return True
+    if source.suffix in _COMPANIONS or not _MARKER.search(source.head):
+        return False
+    lines = [line for line in source.head.splitlines() if line.strip()]
+    return 2 * sum(bool(_LINE.match(line)) for line in lines) > len(lines)  # else it only quotes one
 
 
 def read(source: Source) -> Estate:
-    text = vmx.decode(source)
+    text = vmx.decode(source.small())
     entries = list(vmx.entries(text))
     if not _MARKER.search(text) and not any(entry.key in keys.FIELD_OF for entry in entries):
         raise SourceError("not a VMX file: it has no config.version, virtualHW.version, numvcpus or memSize")

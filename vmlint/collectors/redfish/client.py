@@ -12,9 +12,9 @@ from urllib.parse import urljoin, urlsplit
 
 import requests
 
-from vmlint.collectors.bios_export import MAX_BYTES
 from vmlint.collectors.live import Endpoint
 from vmlint.collectors.redfish.resource import ROOT, Absent, Resource
+from vmlint.formats.limits import MAX_SMALL_BYTES
 from vmlint.model.errors import SourceError
 from vmlint.model.origin import Origin
 
@@ -162,8 +162,8 @@ class Client:
                 content = bytearray()
                 for chunk in response.iter_content(16384):
                     content += chunk
-                    if len(content) > MAX_BYTES:
-                        raise SourceError(f"an answer is larger than the limit of {MAX_BYTES // 2**20} MiB")
+                    if len(content) > MAX_SMALL_BYTES:
+                        raise SourceError(f"an answer is larger than the limit of {MAX_SMALL_BYTES // 2**20} MiB")
                     if method == "GET":  # a login that is broken off could not be ended
                         self._go_on()
                 return Answer(response.status_code, response.headers, bytes(content))

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from vmlint.collectors.files._facts import QUOTING_SUFFIXES
 from vmlint.collectors.files.rvtools.sheets import INFO, SHEETS, Sheet, sheet_called, sheet_with
 from vmlint.formats.source import Source
 from vmlint.formats.table import Row, csv_header, csv_table, sheet_table
@@ -17,6 +16,7 @@ from vmlint.model.estate import Estate, Problem, joined
 Rows = list[tuple[Sheet, list[Row]]]
 
 _SHEET_IN_NAME = re.compile(rf"(?:tab|(?<![a-z]))({'|'.join(sheet.name for sheet in SHEETS)})(?![a-z])", re.IGNORECASE)
+_SURELY = re.compile(r"rvtools.*(?:\.xlsx|tabvinfo\.csv)", re.IGNORECASE)  # whatever has become of its content
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # an .xls file, or any workbook that is encrypted
 _RENAMED_WITHIN = 3  # sheets that are searched by header, in a workbook that has none of RVTools' names
 
@@ -26,7 +26,7 @@ def recognises(source: Source) -> bool:
     if source.start.startswith(_OLD_OFFICE):
         return named or b"vInfo" in source.start
     if not is_workbook(source):
-        return source.suffix not in QUOTING_SUFFIXES and bool(csv_header(source, _header_test(source)))
+        return bool(_SURELY.fullmatch(os.path.basename(source.path)) or csv_header(source, _header_test(source)))
     try:
         book = Workbook(source)
     except SourceError:
@@ -59,6 +59,8 @@ def _rows_of(source: Source) -> Rows:
         raise SourceError("the workbook is encrypted or in the old .xls format; save it as a plain .xlsx file")
     if is_workbook(source):
         return list(_sheets_of(Workbook(source), source.path))
+    if source.suffix == ".xlsx" and not csv_header(source, _header_test(source)):
+        raise SourceError("the workbook is damaged (it is no zip archive); export it again")
     test = _header_test(source)
     table = csv_table(source, test)
     return [(sheet, table.rows(sheet.columns))] if (sheet := test(table.names)) else []

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from vmlint.collectors.files._facts import QUOTING_SUFFIXES
 from vmlint.formats.source import Source
 from vmlint.model.errors import SourceError
 from vmlint.model.estate import Estate, Problem, joined
@@ -27,7 +26,7 @@ def recognises(source: Source) -> bool:
         return "vsphere" in source.head.lower()
     if source.suffix == ".tfstate" or hint(source):
         return True
-    if source.suffix in QUOTING_SUFFIXES or not (_MARKER.search(source.head) and source.looks_like_json):
+    if not (_MARKER.search(source.head) and source.looks_like_json):
         return False
     data = source.document.data
     return isinstance(data, dict) and bool(data.keys() & _TOP_KEYS)

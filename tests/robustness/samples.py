@@ -1,0 +1,95 @@
+"""One small file of every format, each with a secret in it, and ways to damage them."""
+
+import json
+
+from hypothesis import strategies as st
+
+from tests import kvm_support as kvm
+from tests.collectors import exports, test_bios_exports, test_govc, test_kvm_guests
+from tests.collectors.exports import SECRET, as_csv, as_workbook, change, plan
+from tests.simulator import estate as simulated
+from tests.support import WIDE, WIDE_VMX, inventory
+
+_PLANNED = {"num_cpus": 20, "cpu_hot_add_enabled": True, "annotation": SECRET, "extra_config": {"guestinfo.a": SECRET}}
+_STATE = {"mode": "managed", "type": "vsphere_virtual_machine", "name": "db"}
+_SETTINGS = {"numa.vcpu.min": 4, "guestinfo.token": SECRET}
+_YAML = f"""\
+vmlint: 1
+hosts:
+  - name: esx1  # {SECRET}
+    version: 8.0
+    sockets: 2
+    cores_per_socket: 16
+    memory_gib: 512
+    bios: {{smt: true, snc: 1}}
+vms:
+  - name: db
+    vcpus: 20
+    cores_per_socket: 10
+    memory_gib: 32
+    cpu_hot_add: true
+    settings: {{numa.vcpu.min: 4, guestinfo.token: {SECRET}}}
+"""
+_FILES = {
+    "db.vmx": f'{WIDE_VMX}guestinfo.token = "{SECRET}"\nsched.cpu.affinity = "0-31"\nannotation = "{SECRET}"\n',
+    "estate.yaml": _YAML,
+    "estate.json": inventory(vms=[{**WIDE, "settings": _SETTINGS}]),
+    "plan.json": plan(
+        change("db", _PLANNED, ["update"], _PLANNED), data=[("vsphere_host", {"name": "a", "password": SECRET})]
+    ),
+    "terraform.tfstate": {
+        "version": 4,
+        "terraform_version": "1.9.4",
+        "resources": [{**_STATE, "instances": [{"attributes": {"name": "db", **_PLANNED}}]}],
+    },
+    "rvtools.xlsx": as_workbook(vInfo=exports.INFO, vCPU=exports.CPU, vHost=exports.HOSTS),
+    "info.csv": as_csv(exports.INFO),
+    "hosts.csv": as_csv(exports.HOSTS),
+    "box.ovf": exports.OVF,
+    "box.ova": exports.as_tar({"box.ovf": exports.OVF})[:4096],
+    "powercli.csv": exports.POWERCLI,
+    "powercli.json": [{"Name": "a", "NumCpu": 2, "MemoryGB": 1.5, "Notes": SECRET}],
+    "govc-vms.json": {"virtualMachines": [test_govc.a_vm(cpuHotAddEnabled=True, extra={"guestinfo.a": SECRET})]},
+    "govc-hosts.json": {"hostSystems": [test_govc.a_host(config={"certificate": SECRET})]},
+    "esxcli.txt": exports.ESXCLI,
+    "vmware.log": exports.as_log(WIDE_VMX, (20,), (10, 10)),
+    "domain.xml": test_kvm_guests.DOMAIN.replace("hunter2", SECRET),
+    "100.conf": test_kvm_guests.PROXMOX.replace("hunter2", SECRET),
+    "capabilities.xml": kvm.CAPABILITIES.replace("<host>", f"<host><secmodel><doi>{SECRET}</doi></secmodel>"),
+    "hwloc.xml": kvm.hwloc(2).replace("'Bridge'", f"'Bridge' name='{SECRET}'"),
+    "lscpu.txt": f"{kvm.LSCPU}Flags:               {SECRET}\n",
+    "lscpu-e.txt": f"$ TOKEN={SECRET} lscpu -e\n{kvm.LSCPU_E}",
+    "lscpu.json": kvm.LSCPU_J.replace('{"field"', f'{{"note": "{SECRET}", "field"', 1),
+    "numactl.txt": f"$ TOKEN={SECRET} numactl -H\n{kvm.NUMACTL}",
+    "cmdline": f"BOOT_IMAGE=/vmlinuz isolcpus=4-7 hugepagesz=1G hugepages=9 iscsi_password={SECRET}\n",
+} | {
+    f"bios-{form.lower().replace(' ', '-')}.{'json' if text[0] in '{[' else 'xml' if '</' in text else 'txt'}": (
+        text.replace(test_bios_exports.SECRET, SECRET)
+    )
+    for form, text in test_bios_exports.EXPORTS.items()
+}
+
+
+def _as_bytes(content):
+    if isinstance(content, bytes):
+        return content
+    text = content if isinstance(content, str) else json.dumps(content, indent=1)
+    return text.replace(simulated.SECRET, SECRET).encode()
+
+
+SAMPLES = {name: _as_bytes(content) for name, content in _FILES.items()}
+_SPLINTERS = [b"", b"9" * 30, b"\n", b"\xff", b"\0", *b'0 -1 1e999 null [ { [] {} " , . : < *x'.split()]
+
+
+def damaged(good):
+    """These bytes with a few splices, or any bytes."""
+
+    def splice(edits):
+        data = good
+        for at, length, insert in edits:
+            data = data[:at] + insert + data[at + length :]
+        return data
+
+    inserts = st.sampled_from(_SPLINTERS) | st.binary(max_size=3)
+    edit = st.tuples(st.sampled_from(range(len(good))), st.integers(0, 6), inserts)
+    return st.lists(edit, min_size=1, max_size=3).map(splice) | st.binary()
