@@ -54,7 +54,7 @@ _FILES = {
     "esxcli.txt": exports.ESXCLI,
     "vmware.log": exports.as_log(WIDE_VMX, (20,), (10, 10)),
     "domain.xml": test_kvm_guests.DOMAIN.replace("hunter2", SECRET),
-    "100.conf": test_kvm_guests.PROXMOX.replace("hunter2", SECRET),
+    "100.conf": test_kvm_guests.PROXMOX.replace("hunter2", SECRET).replace("cores: 64", f"cipassword: {SECRET}"),
     "capabilities.xml": kvm.CAPABILITIES.replace("<host>", f"<host><secmodel><doi>{SECRET}</doi></secmodel>"),
     "hwloc.xml": kvm.hwloc(2).replace("'Bridge'", f"'Bridge' name='{SECRET}'"),
     "lscpu.txt": f"{kvm.LSCPU}Flags:               {SECRET}\n",

@@ -87,12 +87,10 @@ def test_too_little_memory_is_said_plainly(tmp_path):
 
 
 @linux_only
-@pytest.mark.parametrize(
-    "doctype", ["SYSTEM 'pipe'", "[<!ENTITY a SYSTEM 'pipe'>]", "[<!ENTITY % a SYSTEM 'pipe'>%a;]"]
-)
-def test_no_dtd_or_entity_is_loaded(tmp_path, doctype):
+@pytest.mark.parametrize("dtd", ["SYSTEM 'pipe'", "[<!ENTITY a SYSTEM 'pipe'>]", "[<!ENTITY % a SYSTEM 'pipe'>%a;]"])
+def test_no_dtd_or_entity_is_loaded(tmp_path, dtd):
     os.mkfifo(tmp_path / "pipe")  # whoever opens it waits for ever
-    write(tmp_path, "a.xml", f"<!DOCTYPE domain {doctype}>" + DOMAIN.format("&a;", 0, 1))
+    write(tmp_path, "a.xml", f"<!DOCTYPE domain {dtd}>" + DOMAIN.format("&a;", 0, 1))
     done = confined(tmp_path, "check", "a.xml")
     assert (done.returncode, "entities" in done.stderr) == (3, True)
 

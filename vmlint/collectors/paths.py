@@ -134,4 +134,4 @@ def _refuse_stray_text(source: Source) -> None:
 
 def _why_unknown(source: Source) -> str:
     hints = (module.hint(source) for module in file_formats() if hasattr(module, "hint"))
-    return next(filter(None, hints), "docs/sources.md lists them") if source.head else "it is empty"
+    return next(filter(None, hints), "docs/sources.md lists them") if source.start.strip() else "it is empty"

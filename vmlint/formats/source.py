@@ -45,7 +45,9 @@ class Source:
 
     @cached_property
     def head(self) -> str:
-        """The start as text, good for finding ASCII markers whatever the encoding."""
+        """The start as text, good for finding ASCII markers whatever the encoding. Empty for an archive or image."""
+        if bytes(8) in self.start[:512].rstrip(b"\0"):
+            return ""
         return self.start.replace(b"\0", b"").decode("latin-1").lstrip("\xef\xbb\xbf\xff\xfe \t\r\n")
 
     def _refuse_past(self, limit: int, of: str = "") -> None:

@@ -11,9 +11,7 @@ CONFIG_NAMES = ("vmlint.yaml", "vmlint.yml")
 
 # A job named vmlint in a CI file is no version number.
 _VERSION = re.compile(r"""(?:^|[\r\n{,])[ \t]*+["']?vmlint["']?[ \t]*:\s*+["']?\d+(?:\.0)?["']?[ \t]*(?:[\r\n,}#]|$)""")
-_BAD_VERSION = re.compile(
-    r"""(?:^|[\r\n]|\{\s*+)["']?vmlint["']?:.{0,200}+\s*+["']?(?:hosts|vms|clusters)["']?:"""
-)
+_BAD_VERSION = re.compile(r"""(?:^|[\r\n]|\{\s*+)["']?vmlint["']?:.{0,200}+\s*+["']?(?:hosts|vms|clusters)["']?:""")
 _OTHER_KIND = re.compile(r'\{\s*"vmlint": ?\d+,\s*"kind": ?"(?!inventory|snapshot)')
 _RECORD_KEYS = re.compile(r"""["']?\b(?:vcpus|cores_per_socket)["']?\s*:""")
 _CONFIG_KEYS = {"sources", "rules", "workloads", "suppress"}
