@@ -6,6 +6,9 @@ why: >
 
   The size is stored in `numa.autosize.vcpu.maxPerVirtualNode`. If `numa.autosize.cookie` belongs to another vCPU count,
   ESXi discards the size by itself. The cookie's meaning is inferred from published files; it is not documented.
+
+  The rule also fires when a running VM has unsuitable nodes that its settings would no longer give, as its log or
+  `vmlint what-if` shows. A power cycle is then enough.
 fix: Power the VM off and remove both keys. The next power-on sizes it for the present host.
 verify: >
   Compare the nodes in the guest (`lscpu`, or `coreinfo -n` on Windows) with the VM's rows in

@@ -54,3 +54,9 @@ def test_an_affinity_is_reported_on_a_host_of_unknown_size(check):
 def test_a_healthy_wide_vm_of_unknown_hardware_version_is_fully_checked(check):
     report = check(vms=[{"vcpus": 20, "cores_per_socket": 10}])
     assert (report.findings, report.not_checked) == ((), ())
+
+
+def test_fewer_sockets_leave_hot_add_to_its_own_finding(check):
+    report = check(vms=[{**WIDE, "cores_per_socket": 1, "guest_os": "windows11-64"}])
+    fix = only(report, "guest-socket-limit").fix
+    assert (fix.changes, fix.proved) == ({"cpuid.coresPerSocket": "10"}, True)

@@ -11,7 +11,7 @@ from vmlint.model.errors import Unknown, known
 from vmlint.model.finding import Fix, Severity
 from vmlint.model.words import count, size
 from vmlint.topology.esxi.best import socket_choices
-from vmlint.topology.esxi.sizing import socket_size, topology_flaw
+from vmlint.topology.esxi.sizing import Sizing, socket_size, topology_flaw
 from vmlint.topology.guests import SQL_SERVER, SQL_SERVER_MAX_NODE, safe_sockets, socket_limit
 
 WILL_NOT_START = unmeasured("The VM will not power on.")
@@ -91,8 +91,21 @@ def guest_socket_limit(case: EsxiCase) -> Iterator[Fault]:
     else:
         severity, message = Severity.INFO, f"has {sockets} sockets, but most editions of {software} use 2"
         impact = computed(1 - 2 / sockets, "On Pro or Education, {} of its vCPUs are never used.")
+    yield Fault(severity, message, ("cores_per_socket", "vcpus"), (impact,), _fewer_sockets(case))
+
+
+def _fewer_sockets(case: EsxiCase) -> Fix:
+    """Nothing else is changed if the nodes stay as they are: a fault of theirs has its own finding, or is accepted."""
     fix = _regroup(case, {keys.CORES_PER_SOCKET: str(socket_choices(case.vm, 1)[0])})
-    yield Fault(severity, message, ("cores_per_socket", "vcpus"), (impact,), fix)
+    if not (fix.layout and fix.changes and len(fix.changes) > 1):
+        return fix
+    sockets = {keys.CORES_PER_SOCKET: fix.changes[keys.CORES_PER_SOCKET]}
+    regrouped = case.vm.changed(sockets)
+    is_enough = all(
+        Sizing(regrouped, host).predicted == Sizing(case.vm, host).predicted and not topology_flaw(regrouped, host)
+        for host in case.hosts
+    )
+    return settings_fix(sockets, then=" while the VM is off") if is_enough else fix
 
 
 def _runs_sql_server(case: EsxiCase) -> bool:
