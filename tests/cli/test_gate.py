@@ -38,7 +38,8 @@ def test_a_new_vm_is_judged_where_it_goes_and_old_findings_stay_out(tmp_path):
 def test_a_vm_that_resolves_to_no_host_of_the_context_is_not_checked(tmp_path):
     done = gate(tmp_path, [], [{"name": "new", "vcpus": 8, "memory_gib": 400}])
     assert names(done) == []
-    assert "memory-exceeds-node" in [entry["rule"] for entry in done.json["not_checked"]]
+    missing = {entry["rule"]: entry["missing"] for entry in done.json["not_checked"]}
+    assert missing["memory-exceeds-node"].startswith("its host in the context")
 
 
 def test_an_update_keeps_its_stored_node_size_and_is_counted_once(tmp_path):
@@ -102,6 +103,13 @@ def test_scope(tmp_path, option, glob, vms):
     snapshot = cli(tmp_path, "collect", ".", option, glob)
     assert (len(snapshot.json["vms"]), len(snapshot.json["hosts"])) == (vms, 1)
     assert names(cli(tmp_path, "check", "-", "--format", "json", stdin=snapshot.stdout)) == names(done)
+
+
+def test_the_scope_takes_in_what_the_host_option_places_and_names_what_nothing_does(tmp_path):
+    write(tmp_path, "estate.json", inventory(HOSTS, [{**WIDE, "host": None}]))
+    narrowed = ("check", ".", "--cluster", "small", "--format", "json")
+    assert names(cli(tmp_path, *narrowed, "--host", "esx1")) == [(HOT_ADD, "vm1")]
+    assert cli(tmp_path, *narrowed).json["notes"] == ["Left out of the scope, as no source says where they run: vm1."]
 
 
 def test_max_age(tmp_path):

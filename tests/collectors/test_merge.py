@@ -66,3 +66,13 @@ def test_one_terraform_address_in_two_configurations_is_two_vms(load):
 def test_an_object_id_without_a_vcenter_yields_to_the_terraform_address(load):
     vms = [{"moid": "vm-1", "address": "vm.a"}, {"moid": "vm-2", "address": "vm.b", "vcenter": "vc"}, {"moid": "vm-3"}]
     assert [vm.identity for vm in load({"e.json": inventory(vms=vms)}).vms] == ["vm.a", "vc/vm-2", "vm-3"]
+
+
+def test_sources_that_disagree_on_a_host_are_named(load):
+    (note,) = load({"a.json": inventory(), "b.json": inventory([{"cores_per_socket": 32}])}).notes
+    assert note.endswith("b.json disagree on the cores_per_socket of esx1; the first is used.")
+
+
+def test_a_name_that_fits_two_hosts_places_no_vm(check):
+    report = check(hosts=[{"name": "esx.east.example"}, {"name": "esx.west.example"}], vms=[{"host": "esx"}])
+    assert any(entry.missing.startswith("one host of the name") for entry in report.not_checked)

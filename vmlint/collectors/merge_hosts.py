@@ -10,13 +10,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from vmlint.collectors.merge import may_be_one, numbered, overlay
+from vmlint.collectors.merge import contradict, may_be_one, numbered, overlay
 from vmlint.model.estate import Estate, Problem
 from vmlint.model.host import Host, same_host_name, short_name
 from vmlint.model.origin import Location, Origin
 from vmlint.model.values import canonical_id
 from vmlint.model.words import listing
 
+_SHAPE = ("sockets", "cores_per_socket", "numa_nodes")
 _TOOL_WORDS = re.compile(
     r"(?<![^._ -])(?:bios|redfish|scp|sum|racadm|ilorest|onecli|pending|settings|esxcli|lscpu|numactl|cmdline|proc|"
     r"(?:proc|mem|sysprofile)settings|sysinformation|bioscfg|"
@@ -147,6 +148,7 @@ class _Joiner:
         if not machine:
             self.machines.append(machine)
         self._note_other_serial(claim, machine)
+        self._note_other_shape(claim, machine)
         machine.append(claim)
         for key in claim.keys():  # noqa: SIM118
             self._holders[key][id(machine)] = machine
@@ -188,6 +190,15 @@ class _Joiner:
 
     def _refuse(self, claim: _Claim, why: str) -> None:
         self.errors.append(Problem(claim.origin.path, f"its host {claim.host.name} {why}"))
+
+    def _note_other_shape(self, claim: _Claim, machine: _Machine) -> None:
+        """They may be two hosts of one name. A BMC may rightly differ: it tells what is fitted."""
+        for other in () if claim.is_firmware else (other for other in machine if not other.is_firmware):
+            if fields := [field for field in _SHAPE if contradict(claim.host, other.host, [field])]:
+                first, second = (c.origin.path for c in sorted((claim, other), key=lambda c: c.position))
+                self.notes.append(
+                    f"{first} and {second} disagree on the {listing(fields)} of {other.host.name}; the first is used."
+                )
 
     def _note_other_serial(self, claim: _Claim, machine: _Machine) -> None:
         for other in machine if claim.is_firmware and claim.serial else ():

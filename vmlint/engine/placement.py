@@ -67,12 +67,16 @@ class Placer:
         if self._default and (site := self._on(vm, self._default)).placement.candidates:
             return site._replace(by_default=True)
         host_noun = "host" if vm.hypervisor == "esxi" else LINUX_HOST
+        if vm.host and len(fleet.host_directory.matches(vm.host, vm)) > 1:
+            return _nowhere(f"one {host_noun} of the name that the VM gives (use the full name, or pass --host)")
         # To judge a VM on hosts where it is known not to run would raise false alarms.
         if vm.host and fleet.estate.hosts and not self._is_opaque(vm.host):
             return _nowhere(f"the {host_noun} that the VM names (add it to the sources, or pass --host)")
         if vm.cluster and any(fleet.members(other) for other in fleet.clusters):
             return _nowhere(f"a {host_noun} of the cluster that the VM names (add one to the sources, or pass --host)")
         shapes = self._by_shape(vm, None, self._last_resort)
+        if not shapes and fleet.estate.before and fleet.estate.hosts:
+            return _nowhere(f"its {host_noun} in the context (say there where the VM runs, or pass --host)")
         if not shapes:
             return _nowhere(f"a {host_noun} (add one to the sources, or pass --host)")
         return Site(Placement(tuple(shapes), tuple(shapes)), shapes)

@@ -12,6 +12,7 @@ from vmlint.model.host import Host
 from vmlint.model.record import Record
 from vmlint.model.scope import Scope, matches, matches_host, matches_path
 from vmlint.model.vm import Vm
+from vmlint.model.words import listing
 from vmlint.topology.fleet import Fleet
 from vmlint.topology.pools import ancestry
 
@@ -58,11 +59,29 @@ def _pool_path(record: Record, fleet: Fleet) -> str | None:
 
 def _surroundings(record: Record, fleet: Fleet) -> Iterator[Record]:
     """The record, and what it is in."""
-    host = fleet.host_of(record) if isinstance(record, Vm) else None
-    for place in filter(None, (record, host, *_pools(record, fleet))):
+    pools = _pools(record, fleet)
+    host: Record | None = None
+    if isinstance(record, Vm):
+        host = fleet.host_of(record) or (None if record.host or record.cluster or pools else _default_of(record, fleet))
+    for place in filter(None, (record, host, *pools)):
         yield place
         if isinstance(place, Vm | Host | Pool) and (cluster := fleet.cluster_of(place)):
             yield cluster
+
+
+def _default_of(vm: Vm, fleet: Fleet) -> Record | None:
+    """Where --host puts it."""
+    name = fleet.estate.default_host
+    return fleet.host_directory.find(name, vm) or fleet.cluster_directory.find(name, vm)
+
+
+def _note_unplaced(fleet: Fleet, scope: Scope) -> Iterator[str]:
+    """Whether such a VM is in the scope is not known, and silence would read as a pass."""
+    if scope.hosts or scope.clusters or scope.datacenters:
+        anywhere = selector_of(Scope(vms=scope.vms, folders=scope.folders))
+        vms = (vm for vm in fleet.estate.subjects if not (vm.host or vm.cluster or vm.datacenter))
+        if names := [vm.name for vm in vms if selects(anywhere, vm, fleet) and len([*_surroundings(vm, fleet)]) == 1]:
+            yield f"Left out of the scope, as no source says where they run: {listing(names)}."
 
 
 def selector_of(scope: Scope) -> Selector:
@@ -89,6 +108,7 @@ def narrowed(estate: Estate, scope: Scope) -> Estate:
         clusters=marked(tuple(fleet.clusters)),
         pools=marked(estate.pools),
         scope=scope,
+        notes=(*estate.notes, *_note_unplaced(fleet, scope)),
     )
 
 

@@ -23,7 +23,7 @@ def run(
     destinations = Destinations(form, output, reporters.FORMATS)
     policy = rules.policy(inputs)
     with history.opened(state) as earlier:
-        estate = inputs.load()
+        estate = inputs.load(passed_over=[str(state / history.FILE_NAME)])
         destinations.protect(estate, state / history.FILE_NAME, inputs.configuration.path)
         report, updated = checking.audit(estate, policy, earlier)
         problems = [*report.errors, *destinations.report(report, verbose)]

@@ -26,7 +26,7 @@ def run(
     destinations = Destinations(form, output, reporters.FORMATS)
     policy = rules.policy(inputs)
     known = baselines.read(baseline, may_be_absent=update_baseline) if baseline else None
-    estate = inputs.load()
+    estate = inputs.load(passed_over=[str(baseline)] if baseline else ())
     destinations.protect(estate, baseline, inputs.configuration.path)
     if known is None:
         report = checking.check(estate, policy)
