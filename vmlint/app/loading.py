@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vmlint.collectors.context import on_context
-from vmlint.collectors.described import describe_host
+from vmlint.collectors.described import describe_host, for_guests
 from vmlint.collectors.merge import merge_groups, merge_vms, overlay
 from vmlint.collectors.merge_hosts import merge_hosts
 from vmlint.collectors.paths import PathReader
@@ -63,6 +63,11 @@ def _gather(request: Request) -> Estate:
     estate = _read(request.sources, replace(request, passed_over=[*request.passed_over, *context_paths]))
     if request.context:
         estate = on_context(estate, _read(request.context, replace(request, scope=Scope())))
+        if not request.host and any(vm.hypervisor != "esxi" for vm in estate.subjects):
+            from vmlint.collectors.files.libvirt import link
+
+            estate = link(estate)  # a guest's own host may be in the context
+    described = described and for_guests(described, estate)
     if described and estate.is_empty and request.sources:  # that it has no fault is no pass for empty sources
         described = replace(described, background=True)
     if estate.before:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from vmlint.checks.esxi_case import EsxiCase, setting, settings_fix
 from vmlint.checks.impacts import computed, unmeasured
 from vmlint.checks.registry import Fault, check
+from vmlint.checks.socket_limit import unused_sockets
 from vmlint.model import settings as keys
 from vmlint.model.errors import Unknown, known
 from vmlint.model.finding import Fix, Severity
@@ -84,13 +85,7 @@ def guest_socket_limit(case: EsxiCase) -> Iterator[Fault]:
     cores = _cores_per_socket(case)
     if not cores or case.vcpus % cores or (sockets := case.vcpus // cores) <= (safe_sockets(case.vm) or 2):
         return
-    most, software = known(limit, "the VM's guest_os")
-    if sockets > most:
-        severity, message = Severity.WARNING, f"has {sockets} sockets, but {software} uses at most {most}"
-        impact = computed(1 - most / sockets, "At least {} of its vCPUs are never used.")
-    else:
-        severity, message = Severity.INFO, f"has {sockets} sockets, but most editions of {software} use 2"
-        impact = computed(1 - 2 / sockets, "On Pro or Education, {} of its vCPUs are never used.")
+    severity, message, impact = unused_sockets(sockets, *known(limit, "the VM's guest_os"))
     yield Fault(severity, message, ("cores_per_socket", "vcpus"), (impact,), _fewer_sockets(case))
 
 

@@ -10,6 +10,7 @@ from vmlint.collectors.merge import contradict, identity_keys, overlay
 from vmlint.model.estate import Estate, Problem, joined
 from vmlint.model.esxi import EsxiVm
 from vmlint.model.host import same_host_name, short_name
+from vmlint.model.kvm import KvmVm
 from vmlint.model.record import Record
 from vmlint.model.vm import Vm
 from vmlint.topology.fleet import Fleet
@@ -108,6 +109,8 @@ def _updated(new: Vm, old: Vm, fleet: Fleet) -> Vm:
     vm = overlay(new, old.changed({}))  # which forgets a layout that was observed before the change
     if _leaves_its_host(new, old, fleet):
         vm = replace(vm, host=None, cluster=new.cluster, pool=new.pool, allowed_hosts=None)
+    if isinstance(new, KvmVm) and new.config is not None:  # a whole definition: what it leaves out is gone
+        vm = replace(vm, config=new.config, overrides=new.overrides, devices=new.devices, disks=new.disks)
     # A whole VMX file replaces the settings. Terraform manages only its own, and leaves ESXi's stored node size.
     if isinstance(new, EsxiVm) and new.settings_complete and not (new.address or "settings_complete" in new.defaults):
         vm = replace(vm, settings=new.settings, conflicts=new.conflicts)

@@ -2,9 +2,12 @@
 
 import re
 
+from msgspec.structs import replace
+
 from vmlint.formats.decoding import Invalid
 from vmlint.formats.inventory import decode_record, unflatten
 from vmlint.model.errors import UsageError
+from vmlint.model.estate import Estate
 from vmlint.model.host import Host
 from vmlint.model.origin import Origin
 
@@ -18,3 +21,11 @@ def describe_host(description: str, option: str = "--host") -> Host:
     except Invalid as error:
         raise UsageError(f"{option}: {error}") from None
     return host
+
+
+def for_guests(host: Host, estate: Estate) -> Host:
+    """A description that names no hypervisor is of a Linux host if all the VMs need one."""
+    kinds = {vm.hypervisor for vm in estate.subjects}
+    if "hypervisor" not in host.defaults or not kinds or "esxi" in kinds:
+        return host
+    return replace(host, hypervisor=min(kinds))

@@ -18,8 +18,7 @@ from vmlint.model.host import Host
 from vmlint.model.layout import Layout
 from vmlint.model.origin import Location
 from vmlint.model.record import Record
-from vmlint.model.report import ALL_RULES as ALL_RULES
-from vmlint.model.report import NotChecked, Report
+from vmlint.model.report import ALL_RULES, NotChecked, Report
 from vmlint.model.vm import Vm
 from vmlint.model.words import count, listing, noun
 from vmlint.topology.fleet import Fleet
@@ -108,7 +107,7 @@ class Run:
         if estate.default_host and vms and not any(self.placer.site(vm).by_default for vm in vms):
             serves = "VMs that have no host or cluster in the sources"
             if any(vm.hypervisor != "esxi" for vm in vms):
-                serves += ", and KVM guests only with hypervisor=kvm"
+                serves += " and run on its hypervisor"
             notes.append(f"--host placed no VM: it serves only {serves}.")
         unavailable = defaultdict(list)
         for record in (*estate.hosts, *vms):

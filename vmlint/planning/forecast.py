@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from vmlint.checks.esxi_case import EsxiCase
 from vmlint.checks.registry import VmCase
 from vmlint.engine.policy import Policy
-from vmlint.engine.run import ALL_RULES, Run
+from vmlint.engine.run import Run
 from vmlint.engine.tracking import Known
 from vmlint.model.estate import Estate, Problem
 from vmlint.model.finding import Finding
 from vmlint.model.layout import Layout
 from vmlint.model.plans import Forecast, Seat, Shift
-from vmlint.model.report import Report
+from vmlint.model.report import ALL_RULES, Report
 from vmlint.model.vm import Vm
 from vmlint.planning.fixing import Checker
 from vmlint.planning.scenarios import Scenario, laid_out

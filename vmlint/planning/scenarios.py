@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from vmlint.checks.esxi_case import EsxiCase
 from vmlint.checks.registry import VmCase
-from vmlint.collectors.described import describe_host
+from vmlint.collectors.described import describe_host, for_guests
 from vmlint.engine.judge import fits
 from vmlint.engine.placement import resolve_target
 from vmlint.engine.policy import Policy
@@ -84,9 +84,7 @@ def after_move(estate: Estate, policy: Policy, to: str, hosts: int | None = None
 
 
 def _described(description: str, estate: Estate) -> Host:
-    host = replace(describe_host(description, "--move-to"), name=_NEW_HOST)
-    kinds = {vm.hypervisor for vm in estate.subjects}
-    return replace(host, hypervisor=kinds.pop()) if "hypervisor" in host.defaults and len(kinds) == 1 else host
+    return for_guests(replace(describe_host(description, "--move-to"), name=_NEW_HOST), estate)
 
 
 def _copies(models: Sequence[Host], number: int) -> Iterator[Host]:

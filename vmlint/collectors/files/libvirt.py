@@ -47,6 +47,7 @@ _KEPT = {
     "os": "firmware",
     "os/type": "arch machine",
     "os/loader": "text() type",
+    "features/ioapic": "driver",
     "features/smm": ". state",
     "cpu": "mode",
     "cpu/model": "text()",
@@ -57,7 +58,7 @@ _KEPT = {
     "cpu/numa/cell#id/distances/sibling#id": "value",
     "devices/memory#/target/size": "text() unit",
     "devices/iommu": "model",
-    "devices/iommu/driver": "eim",
+    "devices/iommu/driver": "intremap eim",
     "launchSecurity": "type",
     "launchSecurity/policy": "text()",
 }
