@@ -8,7 +8,7 @@ from pathlib import Path
 from scripts.schemas import schemas
 from vmlint.engine import catalogue
 from vmlint.model.rule import Rule
-from vmlint.reporters.rule_pages import sections
+from vmlint.reporters.answers.rule_pages import sections
 
 ROOT = Path(__file__).parent.parent
 NOTICE = "<!-- Made from rules/ by `make generate`. -->"

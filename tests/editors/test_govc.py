@@ -8,7 +8,7 @@ import pytest
 from tests.simulator.estate import entry, host, uuid_of, vm
 from tests.simulator.fixtures import start_simulator  # noqa: F401
 from tests.support import WIDE, cli, inventory, write
-from vmlint.editors.govc import quoted
+from vmlint.editors.scripts.govc import quoted
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the script needs a POSIX shell")
 

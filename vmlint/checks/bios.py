@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from vmlint.checks.host_case import HostCase, is_physical, may_run_esxi, option_fix
+from vmlint.checks.cases.host import HostCase, is_physical, may_run_esxi, option_fix
 from vmlint.checks.impacts import computed, measured, unmeasured
 from vmlint.checks.registry import Fault, check
 from vmlint.model.errors import Unknown, known

@@ -6,9 +6,9 @@ from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
+from vmlint.checks.cases.kvm import REPLAN, WILL_NOT_START, KvmCase, has_sets_on_kvm, has_valid_sets, runs_on_kvm
+from vmlint.checks.cases.kvm_remedies import Changes, regrouped
 from vmlint.checks.impacts import computed, measured, unmeasured
-from vmlint.checks.kvm_case import REPLAN, WILL_NOT_START, KvmCase, has_sets_on_kvm, has_valid_sets, runs_on_kvm
-from vmlint.checks.kvm_remedies import Changes, regrouped
 from vmlint.checks.registry import Fault, check
 from vmlint.model.finding import Severity
 from vmlint.model.words import count, listing, size

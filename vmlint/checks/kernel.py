@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from vmlint.checks.cases.kvm_host import LinuxHostCase
 from vmlint.checks.impacts import unmeasured
-from vmlint.checks.kvm_host_case import LinuxHostCase
 from vmlint.checks.registry import Fault, check
 from vmlint.model.errors import known
 from vmlint.model.finding import Fix, Severity

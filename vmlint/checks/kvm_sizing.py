@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from vmlint.checks.cases.kvm import WILL_NOT_START, KvmCase
+from vmlint.checks.cases.kvm_remedies import regroup
 from vmlint.checks.impacts import computed
-from vmlint.checks.kvm_case import WILL_NOT_START, KvmCase
-from vmlint.checks.kvm_remedies import regroup
 from vmlint.checks.registry import Fault, check
 from vmlint.checks.socket_limit import unused_sockets
 from vmlint.model.errors import known

@@ -6,9 +6,9 @@ from itertools import permutations
 
 from msgspec.structs import replace
 
+from vmlint.checks.cases.kvm import REPLAN, WILL_NOT_START, KvmCase, has_sets_on_kvm
+from vmlint.checks.cases.kvm_remedies import Changes, bind_near_vcpus, split_into_cells
 from vmlint.checks.impacts import computed, unmeasured
-from vmlint.checks.kvm_case import REPLAN, WILL_NOT_START, KvmCase, has_sets_on_kvm
-from vmlint.checks.kvm_remedies import Changes, bind_near_vcpus, split_into_cells
 from vmlint.checks.registry import Fault, check
 from vmlint.model.errors import Unknown, known
 from vmlint.model.finding import Fix, Severity

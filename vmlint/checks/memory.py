@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from vmlint.checks.esxi_case import EsxiCase, setting
-from vmlint.checks.host_case import HostCase, may_run_esxi
+from vmlint.checks.cases.esxi import EsxiCase, setting
+from vmlint.checks.cases.host import HostCase, may_run_esxi
 from vmlint.checks.impacts import computed, measured, unmeasured
 from vmlint.checks.registry import Fault, check
 from vmlint.model import settings as keys

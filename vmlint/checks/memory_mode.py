@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from vmlint.checks.esxi_case import EsxiCase
-from vmlint.checks.host_case import HostCase
+from vmlint.checks.cases.esxi import EsxiCase
+from vmlint.checks.cases.host import HostCase
 from vmlint.checks.impacts import computed, measured, unmeasured
 from vmlint.checks.registry import Fault, check
 from vmlint.model.errors import known

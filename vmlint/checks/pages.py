@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from vmlint.checks.cases.kvm import WILL_NOT_START, KvmCase, has_sets_on_kvm, has_valid_sets, runs_on_kvm
 from vmlint.checks.impacts import computed, unmeasured
-from vmlint.checks.kvm_case import WILL_NOT_START, KvmCase, has_sets_on_kvm, has_valid_sets, runs_on_kvm
 from vmlint.checks.registry import Fault, check
 from vmlint.model.errors import Unknown, known
 from vmlint.model.finding import Severity

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from vmlint.checks.cases.kvm_host import LinuxHostCase, Resident, concurrent, together
 from vmlint.checks.impacts import computed, unmeasured
-from vmlint.checks.kvm_host_case import LinuxHostCase, Resident, concurrent, together
 from vmlint.checks.pages import page_size
 from vmlint.checks.registry import Fault, check
 from vmlint.model.errors import Unknown

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
+from vmlint.checks.cases.kvm import REPLAN, WILL_NOT_START, KvmCase, has_sets_on_kvm
+from vmlint.checks.cases.kvm_remedies import Changes, regrouped, sibling_order
 from vmlint.checks.domain import lacks_topoext
 from vmlint.checks.impacts import computed, unmeasured
-from vmlint.checks.kvm_case import REPLAN, WILL_NOT_START, KvmCase, has_sets_on_kvm
-from vmlint.checks.kvm_remedies import Changes, regrouped, sibling_order
 from vmlint.checks.registry import Fault, check
 from vmlint.model.errors import Unknown, known
 from vmlint.model.finding import Fix, Severity

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from vmlint.checks.esxi_case import EsxiCase, setting, settings_fix
+from vmlint.checks.cases.esxi import EsxiCase, setting, settings_fix
 from vmlint.checks.impacts import computed, unmeasured
 from vmlint.checks.registry import Fault, check
 from vmlint.model import settings as keys

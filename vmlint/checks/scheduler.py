@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from vmlint.checks.bios import EPYC_SCHEDULER
-from vmlint.checks.host_case import HostCase, may_run_esxi, option_fix, runs_esxi
+from vmlint.checks.cases.host import HostCase, may_run_esxi, option_fix, runs_esxi
 from vmlint.checks.impacts import measured, unmeasured
 from vmlint.checks.registry import Fault, check
 from vmlint.model.errors import known

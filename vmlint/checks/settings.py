@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vmlint.checks.esxi_case import HIDDEN_SETTINGS, EsxiCase, settings_fix
+from vmlint.checks.cases.esxi import HIDDEN_SETTINGS, EsxiCase, settings_fix
 from vmlint.checks.impacts import unmeasured
 from vmlint.checks.registry import Fault, check
 from vmlint.model.errors import Unknown

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from vmlint.checks.esxi_case import EsxiCase
+from vmlint.checks.cases.esxi import EsxiCase
 from vmlint.engine.policy import Policy
 from vmlint.engine.run import Run
 from vmlint.model import settings as keys

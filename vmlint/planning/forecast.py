@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from vmlint.checks.esxi_case import EsxiCase
+from vmlint.checks.cases.esxi import EsxiCase
 from vmlint.checks.registry import VmCase
 from vmlint.engine.policy import Policy
 from vmlint.engine.run import Run

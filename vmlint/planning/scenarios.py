@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from vmlint.checks.esxi_case import EsxiCase
+from vmlint.checks.cases.esxi import EsxiCase
 from vmlint.checks.registry import VmCase
 from vmlint.collectors.described import describe_host, for_guests
 from vmlint.engine.judge import fits

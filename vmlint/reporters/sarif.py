@@ -13,8 +13,8 @@ from vmlint.model.rule import Rule
 from vmlint.model.version import VERSION
 from vmlint.model.words import count
 from vmlint.reporters import details, wording
+from vmlint.reporters.answers.rule_pages import sections
 from vmlint.reporters.repository import Repository
-from vmlint.reporters.rule_pages import sections
 from vmlint.reporters.terminal import Display, plain
 
 MOST_RESULTS = 25_000  # GitHub rejects a run with more

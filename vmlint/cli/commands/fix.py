@@ -5,12 +5,12 @@ from vmlint.app import checking
 from vmlint.cli.change import Change
 from vmlint.cli.options import Ignore, Inputs, Select, choose, option
 from vmlint.cli.output import complain, finish, screen, show
-from vmlint.editors import vsphere
+from vmlint.editors.scripts import vsphere
 from vmlint.model.errors import UsageError
 from vmlint.model.words import count
 from vmlint.planning import rewriting
 from vmlint.planning.fixing import plan_fixes
-from vmlint.reporters import fixes
+from vmlint.reporters.answers import fixes
 
 _SCRIPTS = ("powercli", "govc")
 
@@ -31,7 +31,9 @@ def run(
     """Show each proved fix as a diff, make it in the files, or write a script for it."""
     if write and script:
         raise UsageError("give --write or --script, not both")
-    tool = import_module(f"vmlint.editors.{choose('--script', script, _SCRIPTS)}") if script is not None else None
+    tool = (
+        import_module(f"vmlint.editors.scripts.{choose('--script', script, _SCRIPTS)}") if script is not None else None
+    )
     inputs, imagine = change.parse(inputs)
     policy, estate = inputs.policy(select or (), ignore or ()), inputs.load()
     estate, purpose = imagine(estate, policy) if imagine else (estate, None)

@@ -3,7 +3,7 @@ from msgspec.structs import replace
 from vmlint.app.laying_out import lay_out
 from vmlint.cli.options import Format, Inputs, Outputs, Strict
 from vmlint.cli.output import TEXT_OR_JSON, Destinations, finish, remark
-from vmlint.reporters import layouts
+from vmlint.reporters.answers import layouts
 
 
 def run(inputs: Inputs, form: Format = "text", output: Outputs = None, strict: Strict = False) -> None:

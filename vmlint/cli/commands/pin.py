@@ -6,7 +6,7 @@ from vmlint.app.pinning import pin
 from vmlint.cli.options import Format, Inputs, Outputs, choose
 from vmlint.cli.output import TEXT_OR_JSON, Destinations, finish
 from vmlint.model.pinning import Reserve
-from vmlint.reporters import pinning
+from vmlint.reporters.answers import pinning
 
 _RESERVES = ("none", "core", "ccx", "ccd")
 

@@ -7,7 +7,7 @@ from vmlint.model.errors import UsageError
 from vmlint.model.values import MAX_CPUS, MAX_MIB
 from vmlint.model.vm import Workload
 from vmlint.planning.blueprint import blueprint
-from vmlint.reporters.blueprint import as_json, as_text
+from vmlint.reporters.answers.blueprint import as_json, as_text
 
 _MEMORY_STEP_MIB = 4  # ESXi takes only multiples of it
 

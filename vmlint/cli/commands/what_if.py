@@ -4,7 +4,7 @@ from vmlint.cli.options import Format, Inputs, Outputs, Rules, Verbose
 from vmlint.cli.output import TEXT_OR_JSON, Destinations, finish
 from vmlint.model.errors import UsageError
 from vmlint.planning.forecast import forecast
-from vmlint.reporters.forecast import as_json, as_text
+from vmlint.reporters.answers.forecast import as_json, as_text
 
 
 def run(

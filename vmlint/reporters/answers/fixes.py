@@ -11,8 +11,8 @@ from vmlint.model.finding import Finding, Severity
 from vmlint.model.layout import Step
 from vmlint.model.plans import FixPlan, Left, Obstacle, Remedy
 from vmlint.model.words import count, listing
-from vmlint.reporters import diff
-from vmlint.reporters.planning import hcl, layout_text, paragraphs, row, verdict
+from vmlint.reporters.answers import diff
+from vmlint.reporters.answers.planning import hcl, layout_text, paragraphs, row, verdict
 from vmlint.reporters.terminal import SEVERITY_STYLES, Display, plain
 from vmlint.reporters.text import caveats
 

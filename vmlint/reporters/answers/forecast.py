@@ -10,8 +10,8 @@ from vmlint.model.plans import Forecast, Shift
 from vmlint.model.vm import Vm
 from vmlint.model.words import count, listing, pieces
 from vmlint.reporters import json, wording
-from vmlint.reporters.layouts import layout_data
-from vmlint.reporters.planning import layout_text, paragraphs, row, verdict
+from vmlint.reporters.answers.layouts import layout_data
+from vmlint.reporters.answers.planning import layout_text, paragraphs, row, verdict
 from vmlint.reporters.terminal import SEVERITY_STYLES, Display
 from vmlint.reporters.text import caveats
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 
-from vmlint.checks.kvm_case import REPLAN, KvmCase
+from vmlint.checks.cases.kvm import REPLAN, KvmCase
 from vmlint.model.errors import Unknown
 from vmlint.model.finding import Fix
 from vmlint.model.values import IdSet, ranges

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from vmlint.editors import vsphere
+from vmlint.editors.scripts import vsphere
 from vmlint.model import settings as keys
 from vmlint.model.plans import FixPlan
 from vmlint.model.values import IdSet

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from vmlint.editors import vsphere
+from vmlint.editors.scripts import vsphere
 from vmlint.model import settings as keys
 from vmlint.model.plans import FixPlan
 

@@ -7,8 +7,9 @@ from typing import TypeVar
 from vmlint.model.diff import Diff
 from vmlint.model.pinning import NOUNS, GuestPlan, HostPlan, PinPlan
 from vmlint.model.words import count, listing
-from vmlint.reporters import diff, json, pictures
-from vmlint.reporters.planning import paragraphs, verdict
+from vmlint.reporters import json, pictures
+from vmlint.reporters.answers import diff
+from vmlint.reporters.answers.planning import paragraphs, verdict
 from vmlint.reporters.scene import Placed, Scene
 from vmlint.reporters.terminal import Display, plain
 from vmlint.topology.hardware import Hardware

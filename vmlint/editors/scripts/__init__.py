@@ -1,0 +1,1 @@
+"""Scripts that make the changes on a vCenter, for a person to review and run."""
