@@ -28,3 +28,9 @@ def test_an_inventory_that_repeats_a_fact_of_a_vmx_follows_it(load, tmp_path):
     (vm,) = load({}).vms
     assert (vm.cpu_hot_add, vm.settings) == (False, {"numa.vcpu.min": "4"})
     assert "numa.vcpu.min" not in (tmp_path / "a.json").read_text()
+
+
+def test_a_long_file_of_repeated_lines_gets_a_short_diff(load):
+    estate = load({"db.vmx": WIDE_VMX + "#\n" * 50_000})
+    ((diff,),) = rewriting.draft(estate, [(estate.vms[0], OFF)]).diffs.values()
+    assert [hunk.old_line for hunk in diff.hunks] == [8]

@@ -65,7 +65,7 @@ class JsonDocument(Document):
         return filler.end() if filler else offset
 
     def _index(self, place: Place) -> Mapping[str | int, Place]:
-        text, read = self._text, json.JSONDecoder().raw_decode
+        text, read = self._text, json.JSONDecoder(object_pairs_hook=len).raw_decode  # objects are only stepped over
         line, counted = place
         opening = text[counted]
         children: dict[str | int, Place] = {}

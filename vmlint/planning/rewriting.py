@@ -165,7 +165,8 @@ def _by_key(job: _Job) -> Diff:
 
 def _by_line(form: str, before: Source, after: Source) -> Iterator[Hunk]:
     (old_lines, old), (new_lines, new) = _pieces(form, before), _pieces(form, after)
-    for verb, a, a_end, b, b_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+    matcher = SequenceMatcher(None, old, new, autojunk=len(new) > 2000)  # repeated lines cost their square
+    for verb, a, a_end, b, b_end in matcher.get_opcodes():
         if verb != "equal":  # an empty side is numbered by the line before it
             yield Hunk(old_lines[a + (a < a_end)], new_lines[b + (b < b_end)], old[a:a_end], new[b:b_end])
 

@@ -17,6 +17,7 @@ from tests.support import cli
 from vmlint.collectors.live import Endpoint
 from vmlint.collectors.redfish import client, collect
 from vmlint.formats.decoding import encode
+from vmlint.reporters import FORMATS
 
 LOGIN = {"VMLINT_REDFISH_USER": USER, "VMLINT_REDFISH_PASSWORD": PASSWORD}
 BIOS, MEMORY = f"{SYSTEM}/Bios", f"{SYSTEM}/Memory"
@@ -181,6 +182,15 @@ def test_one_dead_bmc_loses_no_other(tmp_path, dead_port):
     assert (done.returncode, [host["name"] for host in done.json["hosts"]]) == (3, ["esx07"])
     assert "no connection" in done.json["errors"][0]["message"]
     assert not any(secret in done.stdout + done.stderr for secret in ("planted", TOKEN))
+
+
+def test_no_report_or_state_holds_a_secret(tmp_path):
+    every_format = [f"-o{form}=report.{form}" for form in FORMATS]
+    with serving(tree({"LogicalProc": "Disabled", "SetupPassword": PASSWORD})) as server:
+        done = cli(tmp_path, "audit", "--redfish", server.url, "--state", "s", "-v", *every_format, env=LOGIN)
+    said = done.stdout + done.stderr + "".join(path.read_text() for path in tmp_path.rglob("*.*"))
+    assert "smt-off" in said
+    assert "planted" not in said
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs signals")

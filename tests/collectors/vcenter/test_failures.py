@@ -181,6 +181,11 @@ def test_a_reply_past_the_size_limit_is_refused(front, read, monkeypatch):
     assert "larger than the limit of 1 MiB" in cause(read(front(lambda call: Reply(b" " * 2**21))[0]))
 
 
+def test_a_reply_of_too_many_tags_is_not_parsed():
+    with pytest.raises(transport.Unreadable, match="more tags than the limit"):
+        replies.result_of(b"<Envelope>" + b"<a/>" * replies.MAX_TAGS)
+
+
 def test_endless_pages_are_refused(front, read):
     page = b"<Envelope><Body><Response><returnval><token>more</token></returnval></Response></Body></Envelope>"
     server, _ = front(lambda call: Reply(page) if "RetrieveProperties" in call.name else call.forward())

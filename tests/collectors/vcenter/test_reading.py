@@ -11,6 +11,7 @@ from tests.simulator.proxy import Reply, fault
 from tests.support import cli, write
 from vmlint.collectors.vcenter import reader
 from vmlint.model.host import MemoryMode
+from vmlint.reporters import FORMATS
 
 
 def by_name(records):
@@ -220,14 +221,15 @@ def essence(report, name=None):
 def test_the_same_findings_live_and_from_the_snapshot_and_no_secret_in_any_output(simulator, tmp_path):
     options = (*simulator.options, "--debug")
     collected = cli(tmp_path, "collect", *options, "-o", "snapshot.json", env=simulator.login)
-    live = cli(tmp_path, "audit", *options, "--state", "a", "--format", "json", env=simulator.login)
+    every_format = [f"-o{form}=report.{form}" for form in FORMATS]
+    live = cli(tmp_path, "audit", *options, "--state", "a", "--format", "json", *every_format, env=simulator.login)
     replayed = cli(tmp_path, "audit", "snapshot.json", "--state", "b", "--format", "json")
     assert (collected.returncode, live.returncode, replayed.returncode) == (0, 1, 1)
     assert ("hot-add-hides-vnuma", "erp-db") in [(f["rule"], f["subject"]["name"]) for f in live.json["findings"]]
     assert essence(live.json) == essence(replayed.json)
     assert live.json["not_checked"] == replayed.json["not_checked"]
     assert "orphaned" in json.dumps(live.json["not_checked"])
-    written = [path.read_text() for path in tmp_path.rglob("*.json")]
+    written = [path.read_text() for path in tmp_path.rglob("*.*")]
     for text in (*written, collected.stderr, live.stdout, live.stderr):
         assert SECRET not in text
         assert PASSWORD not in text

@@ -13,6 +13,8 @@ from vmlint.collectors.vcenter.transport import Unreadable
 from vmlint.collectors.vsphere.properties import Properties
 from vmlint.model.errors import SourceError
 
+MAX_TAGS = 2_000_000  # of one reply; the list of 45,000 VMs has 90,000
+
 _SCHEMA_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
 _NOT_XML = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01])|x0*(?:[0-8bcef]|1[0-9a-f]));", re.I
@@ -42,6 +44,8 @@ class Result(NamedTuple):
 
 def result_of(body: bytes) -> Result:
     """What a call returned. Raises Fault."""
+    if body.count(b"<") > MAX_TAGS:
+        raise Unreadable(f"the reply has more tags than the limit of {MAX_TAGS:,}")
     try:
         root, contents = _parse(body)
     except Unreadable:  # vSphere passes on whatever bytes a guest or a person put in a value, and XML forbids some
