@@ -21,7 +21,8 @@ _SHAPE = ("sockets", "cores_per_socket", "numa_nodes")
 _TOOL_WORDS = re.compile(
     r"(?<![^._ -])(?:bios|redfish|scp|sum|racadm|ilorest|onecli|pending|settings|esxcli|lscpu|numactl|cmdline|proc|"
     r"(?:proc|mem|sysprofile)settings|sysinformation|bioscfg|"
-    r"virsh|caps|capabilities|hwloc|lstopo|topology|topo|xl|info|kernel|summary|hardware|json|xml|txt|log|out|[epjh]j?)(?![^._ -])",
+    r"virsh|caps|capabilities|hwloc|lstopo|topology|topo|xl[._ -]?info|kernel|"
+    r"summary|hardware|json|xml|txt|log|out|[epjh]j?)(?![^._ -])",
     re.IGNORECASE,
 )
 # What a board says when its maker did not fill the field in.

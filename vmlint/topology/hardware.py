@@ -58,10 +58,6 @@ class Hardware:
         return self._catalogued.l3_groups
 
     @cached_property
-    def ccds_per_socket(self) -> int | None:
-        return self._catalogued.ccds
-
-    @cached_property
     def cores(self) -> int:
         return self.sockets * self.cores_per_socket
 
