@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 import vmlint
+from tests.collectors.exports import change, plan
 from tests.support import HOST_OPTION, ROOT, WIDE, WIDE_VMX, cli, found, inventory, write
 from vmlint.collectors.context import on_context
 from vmlint.model.esxi import EsxiVm
@@ -23,15 +24,15 @@ def names(done):
     return [(finding["rule"], finding["subject"]["name"]) for finding in done.json["findings"]]
 
 
-def gate(folder, present, change, *options, **sections):
+def gate(folder, present, changed, *options, **sections):
     write(folder, "estate.json", inventory(HOSTS, present))
-    write(folder, "change.json", {"vmlint": 1, "vms": change, **sections})
+    write(folder, "change.json", {"vmlint": 1, "vms": changed, **sections})
     return cli(folder, "check", "change.json", "--context", "estate.json", "--format", "json", *options)
 
 
 def test_a_new_vm_is_judged_where_it_goes_and_old_findings_stay_out(tmp_path):
-    change = [{"name": name, "cluster": name, "memory_gib": 8, **WIDE} for name in ("small", "large")]
-    done = gate(tmp_path, [WIDE], change)
+    changed = [{"name": name, "cluster": name, "memory_gib": 8, **WIDE} for name in ("small", "large")]
+    done = gate(tmp_path, [WIDE], changed)
     assert (names(done), done.json["summary"]["vms"]) == ([(HOT_ADD, "small")], 2)
 
 
@@ -146,3 +147,14 @@ def test_a_file_that_is_no_baseline_is_never_overwritten(tmp_path):
     write(tmp_path, "estate.json", inventory())
     done = cli(tmp_path, "check", ".", "--baseline", "estate.json", "--update-baseline")
     assert (done.returncode, "no vmlint baseline" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("actions", "rules"), [(["create"], ["memory-overcommit"]), (["delete", "create"], [])])
+def test_a_vm_that_a_plan_replaces_is_no_longer_load(tmp_path, actions, rules):
+    values = {"name": "big", "host_system_id": "host-1", "num_cpus": 24, "num_cores_per_socket": 12, "memory": 409600}
+    before = values | {"moid": "vm-1"} if "delete" in actions else None
+    write(tmp_path, "plan.json", plan(change("big", values, actions, before)))
+    present = {"name": "big", "moid": "vm-1", "vcpus": 24, "memory_gib": 400}
+    write(tmp_path, "estate.json", inventory([{"moid": "host-1"}], [present]))
+    done = cli(tmp_path, "check", "plan.json", "--context", "estate.json", "--format", "json")
+    assert [rule for rule, _ in names(done)] == rules

@@ -53,6 +53,7 @@ def test_a_bad_record_is_reported_at_its_line_and_the_others_are_kept(load, entr
     ("text", "line", "cause"),
     [
         ("vmlint: one\nvms: []\n", 1, "vmlint must be a number"),
+        ('{"vmlint": 1, "vms": [{"name": "a"}], "vms": []}', None, "the key vms appears twice"),
         ("vmlint: 2\n", 1, "format version 2"),
         ("vmlint: 1\nvm: []\n", 2, "did you mean vms?"),
         ("vmlint: 1\nvms: []\nvms: []\n", 3, "appears twice"),
@@ -112,3 +113,9 @@ def test_gib_is_scaled_inside_a_table_too(load):
         {"a.yaml": "vmlint: 1\nhosts: [{name: a, hypervisor: kvm, cpu_map: {node_memory_gib: {0: 2}}}]"}
     ).hosts
     assert host.cpu_map.node_memory_mib == {"0": 2048}
+
+
+def test_a_vm_takes_the_hypervisor_of_its_linux_host(load):
+    hosts = [{"hypervisor": "proxmox", "version": None}, {}]
+    estate = load({"a.json": inventory(hosts, [{"vcpus": 2}, {"vcpus": 2, "host": "esx2"}])})
+    assert [vm.hypervisor for vm in estate.vms] == ["proxmox", "esxi"]

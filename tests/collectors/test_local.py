@@ -81,6 +81,18 @@ def test_a_bad_proxmox_guest_is_an_error_and_the_rest_is_kept(root):
     assert (estate.hosts[0].hypervisor, estate.vms[-1].name, estate.errors[0].line) == ("proxmox", "good", 2)
 
 
+def test_no_secret_is_kept(root):
+    write(
+        root,
+        "etc/pve/qemu-server/100.conf",
+        "name: a\ncores: 2\ncipassword: s3cret\nargs: -object secret,data=s3cret\n",
+    )
+    write(root, "proc/cmdline", "root=/dev/sda1 isolcpus=2 netroot=iscsi:user:s3cret@target\n")
+    estate = collect(root)
+    assert estate.vms[-1].name == "a"
+    assert "s3cret" not in repr(estate)
+
+
 def test_without_sysfs_it_says_so(tmp_path):
     assert "it needs Linux" in collect(tmp_path).errors[0].message
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -27,6 +28,7 @@ class Place(NamedTuple):
 
 class Document:
     data: Any
+    repeated_key: str | None = None  # JSON allows one, and its last value counts
 
     def __init__(self, root: Place) -> None:
         self._root = root
@@ -55,10 +57,16 @@ class JsonDocument(Document):
     def __init__(self, text: str) -> None:
         if sum(map(text.count, ",[{")) > MAX_JSON_VALUES:  # counted first, as each may take 200 bytes
             raise SourceError(f"the JSON has more values than the limit of {MAX_JSON_VALUES:,}; split it")
-        self.data = json.loads(text)
+        self.data = json.loads(text, object_pairs_hook=self._object)
         self._text = text
         start = self._skip(0)
         super().__init__(Place(text.count("\n", 0, start) + 1, start))
+
+    def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        data = dict(pairs)
+        if len(data) < len(pairs) and not self.repeated_key:
+            self.repeated_key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        return data
 
     def _skip(self, offset: int) -> int:
         filler = self._FILLER.match(self._text, offset)

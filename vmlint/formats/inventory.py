@@ -15,7 +15,8 @@ from vmlint.model import settings as keys
 from vmlint.model.cluster import Cluster, Pool
 from vmlint.model.errors import SourceError
 from vmlint.model.estate import Estate, Problem
-from vmlint.model.host import EsxiVersion, Host
+from vmlint.model.host import EsxiVersion, Host, short_name
+from vmlint.model.kvm import LINUX_HYPERVISORS
 from vmlint.model.origin import Origin
 from vmlint.model.platforms import VM_TYPES
 from vmlint.model.record import Record
@@ -35,6 +36,7 @@ _GOES_WITHOUT_SAYING: tuple[tuple[str, Any], ...] = (
     ("settings", {}),
     ("settings_complete", True),
 )
+_ESXI_KEYS = {"cores_per_socket", "hardware_version", "cpu_hot_add", "settings", "unknown"}
 _FIELD_KEYS = {key.lower(): field for key, field in keys.FIELD_OF.items()}
 
 
@@ -78,6 +80,8 @@ def check_version(data: Any, supported: int, what: str) -> None:
 
 def read(document: Document, path: str) -> Estate:
     """A record that is wrong becomes an error of the estate; the others are kept."""
+    if document.repeated_key:
+        raise SourceError(f"the key {document.repeated_key} appears twice in one object")
     try:
         check_version(document.data, VERSION, "the inventory")
         spelt = {key.lower(): key for key in document.data}
@@ -96,7 +100,7 @@ def read(document: Document, path: str) -> Estate:
             raise SourceError(f"{key} must be a list, with `- name: ...` for each", document.line((key,)))
         if len(entries) > MAX_RECORDS:
             raise SourceError(f"more {section} than the limit of {MAX_RECORDS:,}", document.line((key,)))
-        for index, entry in enumerate(entries):
+        for index, entry in enumerate(_on_linux_hosts(entries, records["hosts"]) if record_type is Vm else entries):
             origin = DocumentOrigin(path, form, document=document, pointer=(key, index))
             try:
                 records[section].append(decode_record(record_type, entry, origin))
@@ -115,6 +119,17 @@ def read(document: Document, path: str) -> Estate:
         unread=(path,) if header.partial else (),
         scope=header.scope or Scope(),
     )
+
+
+def _on_linux_hosts(vms: list[Any], hosts: list[Host]) -> list[Any]:
+    """A VM on a KVM host need not say that it is a KVM guest, unless it has keys that only ESXi has."""
+    linux = {short_name(host.name): host.hypervisor for host in hosts if host.hypervisor in LINUX_HYPERVISORS}
+
+    def completed(vm: Any) -> Any:
+        is_neutral = isinstance(vm, dict) and not vm.keys() & _ESXI_KEYS
+        return {"hypervisor": linux.get(short_name(str(vm.get("host")))), **vm} if is_neutral else vm
+
+    return list(map(completed, vms)) if linux else vms
 
 
 def _moment(text: str) -> datetime:

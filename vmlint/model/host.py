@@ -67,7 +67,7 @@ class Host(Record, frozen=True, kw_only=True):
     threads_per_core: Annotated[int, Meta(ge=1, le=8)] | None = None  # those that are active
     smt_available: bool | None = None
     l3_groups: Count | None = None  # of the whole host, as are the nodes
-    numa_nodes: Count | None = None
+    numa_nodes: Annotated[int, Meta(ge=1, le=1024)] | None = None
     memory_mib: Mib | None = None
     node_memory_mib: tuple[Annotated[int, Meta(ge=0, le=2**30)], ...] | None = None
     memory_mode: MemoryMode | None = None

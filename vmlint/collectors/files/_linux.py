@@ -8,7 +8,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from vmlint.formats.source import Source
 from vmlint.model.errors import SourceError
 from vmlint.model.estate import Estate
 from vmlint.model.host import Host
@@ -16,18 +15,10 @@ from vmlint.model.kvm import LINUX_HYPERVISORS, KvmVm, Override, field_of
 from vmlint.model.record import Record
 from vmlint.model.vm import Vm
 
-MAX_BYTES = 16 * 2**20
-MAY_QUOTE = (".md", ".rst", ".py", ".html", ".sh", ".yaml", ".yml", ".adoc")  # such files are never the real thing
 _NO_OWN_HOST = (
     "Some guests have no single Linux host in their folder or above, so faults between them are not checked: "
     "give each host a folder with its guests."
 )
-
-
-def within_limit(source: Source) -> Source:
-    if len(source.data) > MAX_BYTES:
-        raise SourceError(f"larger than the limit of {MAX_BYTES // 2**20} MiB for this format")
-    return source
 
 
 def digests(disks: Iterable[str]) -> tuple[str, ...] | None:

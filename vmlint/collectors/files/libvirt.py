@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vmlint.collectors.files._linux import MAY_QUOTE, digests, link, overrides_in, sized, within_limit
+from vmlint.collectors.files._linux import digests, link, overrides_in, sized
 from vmlint.formats.source import Source
 from vmlint.formats.xml import parse_xml, root_name
 from vmlint.model.errors import SourceError
@@ -66,11 +66,11 @@ _Place = tuple[int | None, str]
 
 
 def recognises(source: Source) -> bool:
-    return source.suffix not in MAY_QUOTE and root_name(source) == "domain" and bool(_MARKER.search(source.head))
+    return root_name(source) == "domain" and bool(_MARKER.search(source.head))
 
 
 def read(source: Source) -> Estate:
-    root = parse_xml(within_limit(source).data, source.encoding)
+    root = parse_xml(source.small().data, source.encoding)
     if not (kind := root.get("type", "").strip().lower()):
         raise SourceError("<domain> needs a type, such as kvm or xen", _line(root))
     config, fields = _settings(root)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from vmlint.collectors.files._linux import MAY_QUOTE, link, within_limit
+from vmlint.collectors.files._linux import link
 from vmlint.collectors.merge import overlay
 from vmlint.collectors.merge_hosts import name_from_path
 from vmlint.formats.linux import capabilities, cmdline, hwloc, lscpu, numactl
@@ -31,8 +31,6 @@ _SEEN_BY_LINUX = ("lscpu-table", "numactl", "hwloc")
 
 
 def recognises(source: Source) -> bool:
-    if source.suffix in MAY_QUOTE:
-        return False
     if source.head.startswith("<"):
         marker = _XML_MARKERS.get(root_name(source) or "")
         return bool(marker and marker in source.head)
@@ -56,7 +54,7 @@ def _is_named_cmdline(source: Source) -> bool:
 
 
 def _parts(source: Source) -> list[Host]:
-    path = within_limit(source).path
+    path = source.small().path
     if source.head.startswith("<"):
         root = parse_xml(source.data, source.encoding)
         return [capabilities.read(root, path) if root.tag == "capabilities" else hwloc.read(root, path)]

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from vmlint.collectors.files._linux import MAY_QUOTE, digests, link, overrides_in, sized, within_limit
+from vmlint.collectors.files._linux import digests, link, overrides_in, sized
 from vmlint.formats.source import Source
 from vmlint.model.errors import SourceError
 from vmlint.model.estate import Estate
@@ -27,7 +27,7 @@ _DESKTOPS = {"wxp": "Windows XP", "wvista": "Windows Vista"}
 
 
 def recognises(source: Source) -> bool:
-    if source.suffix in MAY_QUOTE or source.head[:1] in ("<", "{"):
+    if source.head[:1] in ("<", "{"):
         return False
     head = source.head[:65536].replace("\r", "\n")
     if source.suffix == ".conf" and (_SIZE.search(head) or _ONLY_A_VM.search(head)):
@@ -38,7 +38,7 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Estate:
     from vmlint.topology.kvm.proxmox import properties
 
-    entries = _live_entries(within_limit(source).text)
+    entries = _live_entries(source.small().text)
     values = {key: value for key, (_, value) in entries.items()}
     config = {key: value for key, value in values.items() if _KEPT.fullmatch(key)}
     fields = {field_of(key): (entries[key][0], f"{key}: {value:.100}") for key, value in config.items()}

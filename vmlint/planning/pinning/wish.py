@@ -18,6 +18,7 @@ from vmlint.topology.kvm.proxmox import MAX_CELLS
 
 _FIRST_MACHINE_WITH_DIES = (4, 1)
 _MOST_QEMU_CELLS = 128
+_MOST_QEMU_VCPUS = 4096
 
 
 class Wish:
@@ -40,6 +41,8 @@ class Wish:
         guest = self.guest
         if guest.kind != "kvm":
             return f"Its type is {guest.kind}, and only KVM guests are planned."
+        if self.vcpus > _MOST_QEMU_VCPUS:
+            return f"It has more than the {_MOST_QEMU_VCPUS:,} vCPUs that are planned at most."
         if options := [option for option in ("-smp", "-numa") if option in (self.vm.overrides or ())]:
             return f"Its QEMU arguments have {options[0]}, which would overrule a plan."
         if self.has_memory_hotplug and self.machine.node_count > 1:

@@ -42,16 +42,20 @@ _SETTINGS = {
 
 
 def estate_of(resources: Sequence[Resource], document: Document, path: str) -> Estate:
-    places = Places(resources)
-    vms, errors = [], []
+    places = Places(resource for resource in resources if not resource.is_removed)
+    vms, removed, errors = [], [], []
     for resource in resources:
         if resource.type == "vsphere_virtual_machine" and not resource.is_data:
+            if resource.is_removed:
+                name, moid = (text_of(resource.values, attribute) for attribute in ("name", "moid"))
+                removed.append(EsxiVm(name=name or resource.address, moid=moid, address=resource.address))
+                continue
             try:
                 vms.append(_Machine(resource).read(places, document, path))
             except SourceError as error:
                 errors.append(Problem(path, f"{resource.address}: {error}", document.line(resource.pointer)))
     notes = (HIDDEN,) if any(not vm.settings_complete for vm in vms) else ()
-    return Estate(vms=tuple(vms), errors=tuple(errors), notes=notes)
+    return Estate(vms=tuple(vms), removed=tuple(removed), errors=tuple(errors), notes=notes)
 
 
 class _Machine:

@@ -22,6 +22,7 @@ class Resource(NamedTuple):
     unknown: Mapping[str, Any] | None = None  # known only after apply; None outside a plan's changes
     before: Mapping[str, Any] = {}  # for one that the plan keeps
     is_new: bool = False
+    is_removed: bool = False  # the plan destroys it, and `values` are its last
 
 
 def is_plan(data: Mapping[str, Any]) -> bool:
@@ -82,6 +83,8 @@ class _Reader:
             yield from self.module_tree(("planned_values", "root_module"))
         for at in self._each("resource_changes"):
             actions = self._get(list, *at, "change", "actions")
+            if "delete" in actions:
+                yield self._resource(at, (*at, "change", "before"))._replace(is_removed=True)
             if actions in (["delete"], ["forget"]):
                 continue
             resource = self._resource(at, (*at, "change", "after"))
