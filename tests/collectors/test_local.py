@@ -85,7 +85,7 @@ def test_no_secret_is_kept(root):
     write(
         root,
         "etc/pve/qemu-server/100.conf",
-        "name: a\ncores: 2\ncipassword: s3cret\nargs: -object secret,data=s3cret\n",
+        "name: a\ncores: 2\ncipassword: s3cret\nargs: -fw_cfg s3cret\n",
     )
     write(root, "proc/cmdline", "root=/dev/sda1 isolcpus=2 netroot=iscsi:user:s3cret@target\n")
     estate = collect(root)

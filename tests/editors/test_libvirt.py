@@ -130,3 +130,9 @@ def test_a_damaged_file_is_edited_for_good_or_refused(at, cut, noise):
     with suppress(SourceError):
         once = edit(good[:at] + noise + good[at + cut :], CHANGES)
         assert edit(once, CHANGES) == once
+
+
+def test_too_many_changes_are_refused():
+    changes = {PIN(n): "0" for n in range(5001)}
+    with pytest.raises(SourceError, match="limit of 5,000 changes"):
+        libvirt.edit(Source("g.xml", data=b"<domain/>"), None, changes)

@@ -12,6 +12,7 @@ from vmlint.formats.xml_spans import parse_spans
 from vmlint.model.errors import SourceError
 from vmlint.model.vm import Changes, Vm
 
+MAX_CHANGES = 5000  # each one searches its siblings
 _STEP = re.compile(r"([\w.-]+)(?:\[@(\w+)='([^']*)'\])?(?:\[(\d+)\])?")
 _DEFINED = re.compile(r"(.*)/etc/libvirt/(qemu|libxl)/([^/]+)\.xml")
 # As libvirt writes them, as far as the elements that vmlint adds.
@@ -27,6 +28,8 @@ _OF_EVERY_CELL = ("memAccess", "discard")  # vhost-user and virtiofs need all me
 
 
 def edit(source: Source, vm: Vm, changes: Changes) -> bytes:
+    if len(changes) > MAX_CHANGES:
+        raise SourceError(f"it needs more than the limit of {MAX_CHANGES:,} changes")
     file = Text(source.data, _codec(source))
     root = parse_spans(file.text)
     domain = Node.of(root)
