@@ -76,3 +76,8 @@ def test_sources_that_disagree_on_a_host_are_named(load):
 def test_a_name_that_fits_two_hosts_places_no_vm(check):
     report = check(hosts=[{"name": "esx.east.example"}, {"name": "esx.west.example"}], vms=[{"host": "esx"}])
     assert any(entry.missing.startswith("one host of the name") for entry in report.not_checked)
+
+
+def test_many_clones_with_one_uuid_are_each_checked(load):
+    estate = load({f"{n}.vmx": WIDE_VMX.replace('"db"', f'"db{n}"') + UUID for n in range(100)})
+    assert len({vm.identity for vm in estate.vms}) == len({vm.name for vm in estate.vms}) == 100

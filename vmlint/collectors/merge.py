@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -18,6 +19,8 @@ from vmlint.model.words import listing
 R = TypeVar("R", bound=Record)
 
 _IDS = ("id", "vcenter", "moid")
+_MOST_HOLDERS = 32  # a key that so many things share, as clones do, identifies none; to try each would be quadratic
+_path = attrgetter("path")
 _GUEST_FILES = ("libvirt", "proxmox")
 _SIZING = ("vcpus", "cores_per_socket", "memory_mib", "cpu_hot_add", "settings")
 
@@ -60,7 +63,7 @@ def contradict(a: Record, b: Record, fields: Iterable[str]) -> bool:
 
 
 def share_a_source(a: Record, b: Record) -> bool:
-    return any(x.path == y.path for x in a.origins for y in b.origins)
+    return not set(map(_path, b.origins)).isdisjoint(map(_path, a.origins))
 
 
 def merge(records: Sequence[R], keys: Callable[[R], Iterable[Hashable]], same: Callable[[R, R], bool]) -> tuple[R, ...]:
@@ -70,7 +73,7 @@ def merge(records: Sequence[R], keys: Callable[[R], Iterable[Hashable]], same: C
         merged = []
         holders: dict[Hashable, list[int]] = defaultdict(list)
         for record in records:
-            own_keys = list(keys(record))
+            own_keys = [key for key in keys(record) if len(holders[key]) < _MOST_HOLDERS]
             matches = ([i for i in holders[key] if same(merged[i], record)] for key in own_keys)
             at = next((found[0] for found in matches if len(found) == 1), len(merged))
             merged[at : at + 1] = [overlay(merged[at], record) if at < len(merged) else record]
