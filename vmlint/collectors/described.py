@@ -1,22 +1,18 @@
 """A host described on the command line: `sockets=2,cores_per_socket=18,memory_gib=1024`."""
 
-import re
-
 from msgspec.structs import replace
 
 from vmlint.formats.decoding import Invalid
-from vmlint.formats.inventory import decode_record, unflatten
+from vmlint.formats.inventory import decode_record, split_pairs, unflatten
 from vmlint.model.errors import UsageError
 from vmlint.model.estate import Estate
 from vmlint.model.host import Host
 from vmlint.model.origin import Origin
 
-_BETWEEN_PAIRS = re.compile(r"[,;\s]+(?=[\w.-]+\s*=)")  # a value, such as a CPU's name, may hold spaces and commas
-
 
 def describe_host(description: str, option: str = "--host") -> Host:
     try:
-        data = {"name": "described host"} | unflatten(_BETWEEN_PAIRS.split(description.strip(" ,")))
+        data = {"name": "described host"} | unflatten(split_pairs(description))
         host: Host = decode_record(Host, data, Origin(option, "option", is_file=False))
     except Invalid as error:
         raise UsageError(f"{option}: {error}") from None

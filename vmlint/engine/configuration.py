@@ -12,7 +12,7 @@ from vmlint.formats.decoding import Invalid, facts_decoder
 from vmlint.formats.document import Document, DocumentOrigin
 from vmlint.formats.inventory import check_host, check_version
 from vmlint.formats.source import Source
-from vmlint.model.config import Config, ConfigFile, ConfiguredSource, Globs, RuleSetting, Selector
+from vmlint.model.config import CONFIG_NAMES, Config, ConfigFile, ConfiguredSource, Globs, RuleSetting, Selector
 from vmlint.model.errors import SourceError, UsageError
 from vmlint.model.estate import Problem
 from vmlint.model.host import Host
@@ -21,13 +21,12 @@ from vmlint.model.values import Table
 from vmlint.model.words import suggestion
 
 VERSION = 1
-NAMES = ("vmlint.yaml", "vmlint.yml")
 
 
 def find() -> str | None:
     """The nearest one, from the working folder upwards."""
     here = Path.cwd()
-    found = (folder / name for folder in (here, *here.parents) for name in NAMES)
+    found = (folder / name for folder in (here, *here.parents) for name in CONFIG_NAMES)
     return next((os.path.relpath(path) for path in found if os.path.isfile(path)), None)
 
 

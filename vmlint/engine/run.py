@@ -1,7 +1,7 @@
 """One run of the rules over an estate."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from msgspec.structs import astuple, replace
@@ -48,7 +48,8 @@ class Run:
         findings: list[Finding] = []
         unchecked: Counter[tuple[str, str, str]] = Counter()
         crashes: dict[str, Problem] = {}
-        for record, verdict, site in self._verdicts(with_background):
+        records = (record for record in (*estate.vms, *estate.hosts) if with_background or not record.background)
+        for record, verdict, site in self.verdicts(records):
             for (rule, _), ruling in verdict.rulings.items():
                 if rule not in hidden and (with_background or not (ruling.fault.subject or record).background):
                     findings.append(self._finding(rule, ruling, record, site))
@@ -76,10 +77,9 @@ class Run:
             page=catalogue.page,
         )
 
-    def _verdicts(self, with_background: bool) -> Iterator[tuple[Record, Verdict, Site | None]]:
-        for record in (*self.estate.vms, *self.estate.hosts):
-            if record.background and not with_background:
-                continue
+    def verdicts(self, records: Iterable[Record]) -> Iterator[tuple[Record, Verdict, Site | None]]:
+        """On the VMs among these records, and on every host, cluster and pool."""
+        for record in records:
             if record.unavailable:
                 missing = f"the facts of a {noun(record.kind)} that is {record.unavailable}"
                 yield record, Verdict({}, {ALL_RULES: missing}, {}), None

@@ -205,6 +205,11 @@ def _tidy_vm_settings(record: type[Record], data: dict[str, Any], facts: dict[st
         facts["conflicts"] = Table(conflicts)
 
 
+def split_pairs(text: str) -> list[str]:
+    """A value, such as a CPU's name, may hold spaces and commas."""
+    return re.split(r"[,;\s]+(?=[\w.-]+\s*=)", text.strip(" ,"))
+
+
 def unflatten(pairs: list[str]) -> dict[str, Any]:
     """Inventory keys from a command line: `bios.nps=4` and `settings.Numa.PreferHT=1` nest once."""
     data: dict[str, Any] = {}

@@ -10,6 +10,8 @@ from vmlint.model.origin import Location
 from vmlint.model.values import Table
 from vmlint.model.vm import Workload
 
+CONFIG_NAMES = ("vmlint.yaml", "vmlint.yml")
+
 Globs = str | tuple[str, ...] | None
 Level = Literal["error", "warning", "info", "off"]
 

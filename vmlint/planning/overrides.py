@@ -1,13 +1,12 @@
 """`--set`: facts that replace a host's own, and what else stops being true when they do."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
 from vmlint.formats.decoding import Invalid, facts_decoder
-from vmlint.formats.inventory import check_host, unflatten
+from vmlint.formats.inventory import check_host, split_pairs, unflatten
 from vmlint.model.bios import NUMA_SETTINGS
 from vmlint.model.errors import UsageError
 from vmlint.model.host import Host
@@ -17,7 +16,6 @@ from vmlint.model.words import suggestion
 from vmlint.topology.cpus import identify
 from vmlint.topology.hardware import Hardware
 
-_BETWEEN_PAIRS = re.compile(r"[,;\s]+(?=[\w.-]+\s*=)")
 _WHO = ("name", "id", "vcenter", "moid", "datacenter", "folder", "uuid", "serial", "cluster", "unavailable")
 _NODES = ("numa_nodes", "node_memory_mib")
 _OUTDATES = {
@@ -33,7 +31,7 @@ _OUTDATES = {
 
 class Overrides:
     def __init__(self, options: Sequence[str]) -> None:
-        self._pairs = [pair for option in options for pair in _BETWEEN_PAIRS.split(option.strip(" ,"))]
+        self._pairs = [pair for option in options for pair in split_pairs(option)]
         if empty := next((pair for pair in self._pairs if pair.rstrip().endswith("=")), None):
             raise UsageError(f"--set: {empty.rstrip('= ')} has no value")
         try:

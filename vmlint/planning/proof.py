@@ -6,7 +6,7 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from vmlint.engine.judge import Judge, Key, Verdict, fits
+from vmlint.engine.judge import Judge, Key, Ruling, Verdict, fits
 from vmlint.engine.run import Run
 from vmlint.model.finding import Finding, Severity
 from vmlint.model.host import Host
@@ -62,11 +62,14 @@ def _is_better(before: Verdict, after: Verdict, findings: set[Key]) -> bool:
     newly_unchecked = after.unchecked.keys() - before.unchecked.keys()
     if after.crashes or findings & after.rulings.keys() or any(rule in newly_unchecked for rule, _ in findings):
         return False
+    return all(key == _MAY_SURFACE and _is_unavoidable(after) for key, _ in worsened(before, after))
+
+
+def worsened(before: Verdict, after: Verdict) -> Iterator[tuple[Key, Ruling]]:
+    """The errors and warnings that are new, or have grown."""
     for key, ruling in after.rulings.items():
-        was = before.rulings[key].fault.severity if key in before.rulings else Severity.INFO
-        if ruling.fault.severity > was and not (key == _MAY_SURFACE and _is_unavoidable(after)):
-            return False
-    return True
+        if ruling.fault.severity > (before.rulings[key].fault.severity if key in before.rulings else Severity.INFO):
+            yield key, ruling
 
 
 def _is_unavoidable(verdict: Verdict) -> bool:
@@ -80,20 +83,11 @@ def mark_of(finding: Finding) -> Mark:
 def marks(run: Run, vms: Iterable[Vm] = ()) -> Marks:
     """What the rules find on the hosts, clusters and pools of a run, and on these VMs."""
     found: Marks = {}
-    for record, verdict in _verdicts(run, vms):
-        for (rule, _), (fault, *_) in verdict.rulings.items():
+    for record, verdict, _ in run.verdicts(vms):
+        for (rule, _key), (fault, *_) in verdict.rulings.items():
             subject = fault.subject or record
             found[subject.kind, subject.identity, rule, fault.discriminator] = fault.severity, record
     return found
-
-
-def _verdicts(run: Run, vms: Iterable[Vm]) -> Iterator[tuple[Record, Verdict]]:
-    for vm in vms:
-        if not (vm.unavailable or vm.is_managed):
-            yield vm, run.judge.verdict(vm.shape(), run.placer.site(vm).placement)
-    for kind in run.judge.group_cases:
-        for case in kind.each(run.fleet):
-            yield case.subject, run.judge.run([case])
 
 
 def harmed(before: Marks, after: Marks) -> list[Record]:

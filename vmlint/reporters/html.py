@@ -15,7 +15,7 @@ from vmlint.model.report import Report
 from vmlint.model.rule import Rule
 from vmlint.model.version import VERSION
 from vmlint.model.words import count, listing, noun
-from vmlint.reporters import details, wording
+from vmlint.reporters import wording
 from vmlint.reporters.drawings import figures, trend
 from vmlint.reporters.terminal import Display, plain
 
@@ -89,7 +89,7 @@ def _prose(text: str) -> Markup:
 
 
 def _urgency(finding: Finding) -> tuple[bool, float]:
-    return finding.status == "known", -(details.computed_percent(finding) or 0)
+    return finding.status == "known", -finding.loss
 
 
 def _sections(report: Report) -> list[Section]:

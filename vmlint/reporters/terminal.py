@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from vmlint.model.finding import Severity
@@ -20,6 +21,11 @@ def plain(text: str) -> str:
     """One line with no control character, and nothing that a CI runner would take for a command."""
     text = _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
     return _LEADING_COLONS.sub(r"\1\\::", text).replace("##[", "##\\[").replace("##vso[", "##vso\\[")
+
+
+def paragraphs(parts: Iterable[Iterable[str]]) -> str:
+    """Each part is lines; an empty one leaves no gap."""
+    return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
 
 
 class Display(NamedTuple):

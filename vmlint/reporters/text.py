@@ -8,7 +8,7 @@ from vmlint.model.finding import Finding, Severity
 from vmlint.model.report import Report
 from vmlint.model.words import count, listing, noun
 from vmlint.reporters import wording
-from vmlint.reporters.terminal import SEVERITY_STYLES, Display, plain
+from vmlint.reporters.terminal import SEVERITY_STYLES, Display, paragraphs, plain
 
 _IN_FULL = 3  # a rule with more findings shows one in full, and lists the rest
 _LISTED = 20
@@ -16,10 +16,10 @@ _TREND = 7
 
 
 def render(report: Report, display: Display) -> str:
-    return "\n\n".join(filter(None, map("\n".join, _paragraphs(report, display)))) + "\n"
+    return paragraphs(_parts(report, display))
 
 
-def _paragraphs(report: Report, display: Display) -> Iterator[list[str]]:
+def _parts(report: Report, display: Display) -> Iterator[list[str]]:
     if lead := wording.missing_host(report.not_checked):
         yield [display.hang("", lead[0]), f"  {display.paint(lead[1], 'bold')}"]
     infos = []

@@ -1,8 +1,9 @@
 from pathlib import Path
 
 from vmlint.cli.output import show
-from vmlint.engine.configuration import NAMES, VERSION
+from vmlint.engine.configuration import VERSION
 from vmlint.formats.atomic import write_atomically
+from vmlint.model.config import CONFIG_NAMES
 from vmlint.model.errors import UsageError, VmlintError
 
 STARTER = f"""\
@@ -38,10 +39,10 @@ kind: config
 
 def run() -> None:
     """Write a starter vmlint.yaml in this folder."""
-    if existing := next(filter(Path.exists, map(Path, NAMES)), None):
+    if existing := next(filter(Path.exists, map(Path, CONFIG_NAMES)), None):
         raise UsageError(f"{existing} exists already, and was left alone")
     try:
-        write_atomically(Path(NAMES[0]), STARTER.encode())
+        write_atomically(Path(CONFIG_NAMES[0]), STARTER.encode())
     except OSError as error:
-        raise VmlintError(f"{NAMES[0]}: cannot be written: {error.strerror}") from None
-    show(f"Wrote {NAMES[0]}. Its examples are commented out, so it changes nothing yet.\n")
+        raise VmlintError(f"{CONFIG_NAMES[0]}: cannot be written: {error.strerror}") from None
+    show(f"Wrote {CONFIG_NAMES[0]}. Its examples are commented out, so it changes nothing yet.\n")

@@ -5,9 +5,8 @@ from pathlib import Path
 
 from vmlint.formats import inventory
 from vmlint.formats.source import Source
+from vmlint.model.config import CONFIG_NAMES
 from vmlint.model.estate import Estate
-
-CONFIG_NAMES = ("vmlint.yaml", "vmlint.yml")
 
 # A job named vmlint in a CI file is no version number.
 _VERSION = re.compile(r"""(?:^|[\r\n{,])[ \t]*+["']?vmlint["']?[ \t]*:\s*+["']?\d+(?:\.0)?["']?[ \t]*(?:[\r\n,}#]|$)""")

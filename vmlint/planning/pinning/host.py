@@ -1,14 +1,13 @@
 """The plan for one host. The rules judge it, and a guest for which they find anything worse is left as it is."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from vmlint.engine.judge import Key, Ruling, Verdict
+from vmlint.engine.judge import Verdict
 from vmlint.engine.run import Run
 from vmlint.model.errors import Unknown
 from vmlint.model.estate import Estate
-from vmlint.model.finding import Severity
 from vmlint.model.host import Host
 from vmlint.model.kvm import KvmVm
 from vmlint.model.pinning import GuestPlan, HostPlan, Reserve, Unit, Unplaced
@@ -18,6 +17,7 @@ from vmlint.planning.pinning.needs import bandwidth_shares, needs_of
 from vmlint.planning.pinning.room import Room, cpus_of
 from vmlint.planning.pinning.seating import Seat, Seating, seat_all
 from vmlint.planning.pinning.wish import Wish
+from vmlint.planning.proof import worsened
 from vmlint.topology.fleet import Fleet, Placement
 from vmlint.topology.kvm.machine import machine_of
 
@@ -88,9 +88,9 @@ class HostPlanner:
         before, after = (self._judge.verdict(vm.shape(), self._placement) for vm in (wish.vm, wish.vm.changed(changes)))
         if after.crashes:
             return f"The plan could not be checked, as {listing(after.crashes)} crashed; this is a bug in vmlint."
-        for (rule, _), ruling in _worse(before, after):
+        for (rule, _), ruling in worsened(before, after):
             return f"The plan would add {ruling.fault.severity}[{rule}]: it {ruling.fault.message}."
-        remaining = tuple(dict.fromkeys(rule for (rule, _), _ in _worse(Verdict({}, {}, {}), after)))
+        remaining = tuple(dict.fromkeys(rule for (rule, _), _ in worsened(Verdict({}, {}, {}), after)))
         nodes = tuple(part.node for part in seat.parts)
         return GuestPlan(wish.vm, changes, tuple(seat.cpus()), nodes, unit, remaining, tuple(caveats(wish, seat)))
 
@@ -99,7 +99,7 @@ class HostPlanner:
         if not plans:
             return {}
         before, after = self._judge_host(wish.vm for wish in self._guests), self._judge_host(self._changed(plans))
-        for (rule, _), ruling in _worse(before, after):
+        for (rule, _), ruling in worsened(before, after):
             cited = {record.identity for record, _ in ruling.fault.related}
             culprit = [*plans, *(wish for wish in plans if wish.vm.identity in cited)][-1]
             return {culprit: f"The plan would add {ruling.fault.severity}[{rule}]: the host {ruling.fault.message}."}
@@ -130,9 +130,3 @@ class HostPlanner:
             needs=list(needs_of(machine, list(pinned.values()), not floating)) if pinned else [],
             notes=notes if plans or self.unplaced else [],
         )
-
-
-def _worse(before: Verdict, after: Verdict) -> Iterator[tuple[Key, Ruling]]:
-    for key, ruling in after.rulings.items():
-        if ruling.fault.severity > (before.rulings[key].fault.severity if key in before.rulings else Severity.INFO):
-            yield key, ruling

@@ -8,8 +8,8 @@ from vmlint.model.plans import Blueprint
 from vmlint.model.words import count, listing, pieces, size
 from vmlint.reporters import json
 from vmlint.reporters.answers.layouts import layout_data
-from vmlint.reporters.answers.planning import hcl, layout_text, paragraphs, row
-from vmlint.reporters.terminal import SEVERITY_STYLES, Display
+from vmlint.reporters.answers.planning import hcl, layout_text, row
+from vmlint.reporters.terminal import SEVERITY_STYLES, Display, paragraphs
 from vmlint.reporters.text import caveats
 
 

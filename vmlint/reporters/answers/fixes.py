@@ -12,8 +12,8 @@ from vmlint.model.layout import Step
 from vmlint.model.plans import FixPlan, Left, Obstacle, Remedy
 from vmlint.model.words import count, listing
 from vmlint.reporters.answers import diff
-from vmlint.reporters.answers.planning import hcl, layout_text, paragraphs, row, verdict
-from vmlint.reporters.terminal import SEVERITY_STYLES, Display, plain
+from vmlint.reporters.answers.planning import hcl, layout_text, row, verdict
+from vmlint.reporters.terminal import SEVERITY_STYLES, Display, paragraphs, plain
 from vmlint.reporters.text import caveats
 
 # vSphere changes these on a running VM.

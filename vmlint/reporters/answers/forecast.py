@@ -11,8 +11,8 @@ from vmlint.model.vm import Vm
 from vmlint.model.words import count, listing, pieces
 from vmlint.reporters import json, wording
 from vmlint.reporters.answers.layouts import layout_data
-from vmlint.reporters.answers.planning import layout_text, paragraphs, row, verdict
-from vmlint.reporters.terminal import SEVERITY_STYLES, Display
+from vmlint.reporters.answers.planning import layout_text, row, verdict
+from vmlint.reporters.terminal import SEVERITY_STYLES, Display, paragraphs
 from vmlint.reporters.text import caveats
 
 _LISTED = 5
@@ -87,7 +87,7 @@ def _findings(status: str, findings: list[Finding], display: Display) -> Iterato
         label, style = f"{status} {severity}[{rule}] ", SEVERITY_STYLES[severity] if status == "new" else "bold green"
         shown = group if display.verbose or len(group) <= _LISTED else group[:1]
         for finding in shown:
-            lines.append(display.hang(label, finding.message + " [unconfirmed]" * (not finding.confirmed), style, 4))
+            lines.append(display.hang(label, finding.message + wording.marks(finding, None), style, 4))
             if status == "new" and (severity > Severity.INFO or display.verbose):
                 lines += [row("impact", wording.impact_text(impact), display) for impact in finding.impacts]
                 lines.append(row("fix", wording.fix_text(finding.fix), display))

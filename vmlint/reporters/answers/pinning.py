@@ -9,9 +9,9 @@ from vmlint.model.pinning import NOUNS, GuestPlan, HostPlan, PinPlan
 from vmlint.model.words import count, listing
 from vmlint.reporters import json, pictures
 from vmlint.reporters.answers import diff
-from vmlint.reporters.answers.planning import paragraphs, verdict
+from vmlint.reporters.answers.planning import verdict
 from vmlint.reporters.scene import Placed, Scene
-from vmlint.reporters.terminal import Display, plain
+from vmlint.reporters.terminal import Display, paragraphs, plain
 from vmlint.topology.hardware import Hardware
 
 K = TypeVar("K")

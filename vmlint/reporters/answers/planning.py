@@ -1,7 +1,7 @@
 """Words and rows that the answers of `fix`, `what-if` and `size` share."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from vmlint.model.layout import Layout
@@ -16,10 +16,6 @@ def layout_text(layout: Layout) -> str:
 
 def row(label: str, text: str, display: Display) -> str:
     return display.hang(f"  {label:<8}", text)
-
-
-def paragraphs(parts: Iterable[Iterable[str]]) -> str:
-    return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
 
 
 def verdict(sentence: str, complete: bool, display: Display) -> str:
